@@ -4,7 +4,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from balsas.methods.registry import RECIPES
+from balsas.methods.registry import SHIPPED, make_recipe, needs_text
 from support import SHARED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -51,8 +51,19 @@ def network(monkeypatch):
     return path
 
 
-@pytest.fixture(params=RECIPES)
-def method(request):
-    if request.param == "neural":
+def ready(request):
+    if request.param in ("neural", "fusion"):
         request.getfixturevalue("network")
     return request.param
+
+
+@pytest.fixture(params=[label for label in SHIPPED if not needs_text(make_recipe(label))])
+def method(request):
+    """Every free-text method and preset."""
+    return ready(request)
+
+
+@pytest.fixture(params=["neural", "gmm-ubm", "fusion"])
+def accurate(request):
+    """Those that can be held to the right answer on a few seconds of a telephone call."""
+    return ready(request)

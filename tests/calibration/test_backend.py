@@ -9,6 +9,7 @@ from balsas import InputError
 from balsas.calibration.backend import Backend
 from balsas.calibration.fitting import fit_backend
 from balsas.calibration.takes import LabelledTake
+from balsas.core.method import Needs
 from balsas.core.speech import Condition
 from balsas.learn.vectors import unit
 from balsas.methods.embedding import EmbeddingMethod
@@ -41,7 +42,7 @@ def weigh(backend, known, probe):
 
 @pytest.fixture(scope="module")
 def backend():
-    return fit_backend(METHOD, population(90, seed=0), frozenset())[0]
+    return fit_backend(METHOD, Needs(), population(90, seed=0), frozenset())[0]
 
 
 def test_new_speakers_get_calibrated_ratios_whatever_the_channel(backend):
@@ -56,7 +57,8 @@ def test_new_speakers_get_calibrated_ratios_whatever_the_channel(backend):
 
 def test_bounds_respect_the_number_of_speakers(backend):
     pairs_in_folds = 3 * 30 * 29 / 2
-    assert -np.log1p(90) <= backend.bounds[0] < 0 < backend.bounds[1] <= np.log1p(pairs_in_folds)
+    ((least, greatest),) = backend.bounds.limits
+    assert -np.log1p(90) <= least < 0 < greatest <= np.log1p(pairs_in_folds)
 
 
 def test_the_ratio_shrinks_away_from_the_training_conditions(backend):
@@ -67,7 +69,7 @@ def test_the_ratio_shrinks_away_from_the_training_conditions(backend):
 
 
 def test_meaningless_labels_give_no_evidence():
-    _, validation = fit_backend(METHOD, population(90, seed=3, shuffled=True), frozenset())
+    _, validation = fit_backend(METHOD, Needs(), population(90, seed=3, shuffled=True), frozenset())
     assert validation.cllr > 0.95
 
 
@@ -79,4 +81,4 @@ def test_a_restored_back_end_gives_the_same_ratios(backend):
 
 def test_too_few_speakers_are_refused():
     with pytest.raises(InputError, match=r"needs 6 speakers .* has 4"):
-        fit_backend(METHOD, population(4, seed=5), frozenset())
+        fit_backend(METHOD, Needs(), population(4, seed=5), frozenset())

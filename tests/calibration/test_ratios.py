@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from balsas.calibration.bounds import empirical_bounds
 from balsas.calibration.cohort import closest_impostors, normalise
-from balsas.calibration.ratio import Calibration, empirical_bounds
+from balsas.calibration.ratio import Calibration
 from balsas.core.verbal import describe
-from balsas.system.calibrated import any_of
+from balsas.system.base import System
 
 scores = st.lists(st.integers(-8, 8), min_size=1, max_size=40).map(np.array)
 
@@ -50,7 +51,7 @@ def test_normalisation_removes_a_voices_own_scale_and_shift(scale, shift):
 
 @given(scores)
 def test_any_of_several_voices_is_their_mean_ratio(llrs):
-    assert any_of(llrs.astype(float)) == pytest.approx(np.log(np.exp(llrs).mean()))
+    assert System.any_of(llrs.astype(float)) == pytest.approx(np.log(np.exp(llrs).mean()))
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,8 @@ def test_folders_of_speakers_and_sessions(tmp_path):
 )
 def test_manifests_as_people_save_them(tmp_path, text):
     found = read_population(lay(tmp_path, {"manifest.tsv": text}))
-    assert found == [Utterance(tmp_path / "a/1.wav", "Ona", "may", "f")]
+    said = "one, two" if "one, two" in text else ""
+    assert found == [Utterance(tmp_path / "a/1.wav", "Ona", "may", "f", text=said)]
 
 
 def test_a_kaldi_directory(tmp_path):

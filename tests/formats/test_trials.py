@@ -47,6 +47,24 @@ def test_score_lines_keep_the_lists_form(tmp_path, text, line):
     assert list(parse(tmp_path, text).score_lines([1.5])) == [line]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a.wav b.wav target 40719", (True, "40719", "")),
+        ("a.wav b.wav 04 07", (None, "04 07", "")),
+        ("0 a.wav b.wav open sesame", (False, "open sesame", "")),
+        ('a.wav b.wav no "open, sesame."', (False, "open, sesame.", "")),
+        ("a.wav\tb.wav\ttarget\topen sesame", (True, "open sesame", "")),
+        ("known questioned text\na.wav b.wav open sesame", (None, "open sesame", "")),
+        ("Title\n\nPROMPT;Known text;Test;Enrol\n1;0123;b.wav;a.wav", (None, "1", "0123")),
+    ],
+)
+def test_a_trial_can_carry_its_text(tmp_path, text, expected):
+    (tmp_path / "a.wav").touch()
+    listed = parse(tmp_path, text)
+    assert rows(listed) == [("a.wav", "b.wav", expected[0])] and listed.texts == {0: expected}
+
+
 def test_the_files_on_disk_settle_an_ambiguous_separator(tmp_path):
     (tmp_path / "my a.wav").touch()
     assert rows(parse(tmp_path, "my a.wav,b.wav\n")) == [("my a.wav", "b.wav", None)]
@@ -57,6 +75,8 @@ def test_the_files_on_disk_settle_an_ambiguous_separator(tmp_path):
     [
         ("a.wav b.wav\nmy file.wav b.wav\n", "line 2: .* quote paths"),
         ("a.wav b.wav\na.wav target\n", "line 2"),
+        ("a.wav b.wav\n1 a.wav my b.wav\n", "line 2: .* quote paths"),
+        ("a.wav b.wav\na.wav b.wav 0.5\n", "line 2"),
         ("\n\n", "no trials"),
         ("a.wav b.wav\n".encode("utf-16"), "UTF-8"),
     ],

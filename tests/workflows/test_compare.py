@@ -13,10 +13,10 @@ def halves():
     return np.array_split(samples_of(INTERVIEW), 2)
 
 
-def test_the_examples(method):
-    same, other = (balsas.compare(INTERVIEW, path, method=method) for path in (CALL, STRANGER))
+def test_the_examples(accurate):
+    same, other = (balsas.compare(INTERVIEW, path, method=accurate) for path in (CALL, STRANGER))
     assert other.llr < 0 < same.llr
-    assert (same.method, same.warnings) == (method, [])
+    assert (same.method, same.warnings) == (accurate, [])
 
 
 @pytest.mark.parametrize(
@@ -32,12 +32,30 @@ def test_the_examples(method):
         lambda x: (soxr.resample(x, RATE, 44_100), 44_100),
     ],
 )
-def test_level_offset_layout_padding_and_rate_hardly_matter(method, halves, change):
+def test_level_offset_layout_padding_and_rate_hardly_matter(accurate, halves, change):
     known, probe = halves
-    expected = balsas.compare((known, RATE), (probe, RATE), method=method).score
-    found = balsas.compare((known, RATE), change(probe), method=method)
+    expected = balsas.compare((known, RATE), (probe, RATE), method=accurate).score
+    found = balsas.compare((known, RATE), change(probe), method=accurate)
     assert found.score == pytest.approx(expected, rel=0.15)
     assert len(found.questioned.speakers) == 1
+
+
+def test_every_method_gives_a_ratio_that_prefers_the_right_voice(method, halves):
+    known, probe = ((half, RATE) for half in halves)
+    same, other = (balsas.compare(known, audio, method=method) for audio in (probe, STRANGER))
+    assert other.llr < same.llr and same.llr > 0
+    assert same.method == method.partition(":")[0] and bool(same.settings) == (":" in method)
+
+
+@pytest.mark.parametrize("method", ["group-delay", "group-delay:published"])
+def test_the_timeline_shows_when_the_known_voice_speaks(method, halves):
+    other = samples_of(STRANGER)
+    call = np.concatenate([other, np.zeros(40 * RATE), halves[1]]), RATE
+    (speaker,) = balsas.compare((halves[0], RATE), call, method=method).questioned.speakers
+    starts, values = np.array(speaker.timeline).T
+    theirs, own = starts < len(other) / RATE - 1, starts > len(other) / RATE + 39
+    assert (theirs | own).sum() >= len(starts) - 1
+    assert values[own].mean() > values[theirs].mean()
 
 
 def test_less_speech_gives_a_weaker_ratio(network):
@@ -46,32 +64,35 @@ def test_less_speech_gives_a_weaker_ratio(network):
     assert scores[0] < scores[1]
 
 
-def test_questioned_channels_are_scored_apart(method, halves):
+def test_questioned_channels_are_scored_apart(accurate, halves):
     legs = side_by_side(samples_of(STRANGER), halves[1]), RATE
-    result = balsas.compare((halves[0], RATE), legs, method=method)
+    result = balsas.compare((halves[0], RATE), legs, method=accurate)
     left, right = result.questioned.speakers
     assert (left.channel, right.channel) == (0, 1)
     assert left.llr < 0 < result.llr < right.llr
     assert (
-        balsas.compare((halves[0], RATE), legs, method=method, questioned_channel=0).llr == left.llr
+        balsas.compare((halves[0], RATE), legs, method=accurate, questioned_channel=0).llr
+        == left.llr
     )
 
 
-def test_known_channels_with_two_voices_need_a_choice(method):
+def test_known_channels_with_two_voices_need_a_choice(accurate):
     legs = side_by_side(samples_of(STRANGER), samples_of(INTERVIEW)), RATE
     with pytest.raises(balsas.InputError, match="--known-channel") as caught:
-        balsas.compare(legs, CALL, method=method)
+        balsas.compare(legs, CALL, method=accurate)
     assert caught.value.code == "several_voices"
-    chosen = balsas.compare(legs, CALL, method=method, known_channel=1)
-    alone = balsas.compare(INTERVIEW, CALL, method=method)
+    chosen = balsas.compare(legs, CALL, method=accurate, known_channel=1)
+    alone = balsas.compare(INTERVIEW, CALL, method=accurate)
     assert chosen.score == pytest.approx(alone.score, abs=0.5)  # a faint step may pass for a leak
     with pytest.raises(balsas.UsageError, match="no channel 2"):
-        balsas.compare(legs, CALL, method=method, known_channel=2)
+        balsas.compare(legs, CALL, method=accurate, known_channel=2)
 
 
-def test_two_microphones_on_one_voice_are_one_take(method):
+def test_two_microphones_on_one_voice_are_one_take(accurate):
     speech = samples_of(INTERVIEW)
-    result = balsas.compare((side_by_side(speech, np.roll(speech, 37)), RATE), CALL, method=method)
+    result = balsas.compare(
+        (side_by_side(speech, np.roll(speech, 37)), RATE), CALL, method=accurate
+    )
     assert result.known[0].channels == [0, 1]
     assert result.known[0].speech_seconds < len(speech) / RATE
 

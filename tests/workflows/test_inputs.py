@@ -26,7 +26,7 @@ def test_every_input_gives_what_is_expected(shared, method):
             assert name in caught.value.message
             continue
         result = compare("known", name)
-        assert bool(result.warnings) == (name == "cut-off.mp3"), name
+        assert any(name in text for text in result.warnings) == (name == "cut-off.mp3"), name
         if expected == "speech" and name != "cut-off.mp3":
             assert result.questioned.seconds == pytest.approx(8, abs=0.05), name
         if method == "neural" and expected == "same":
@@ -34,3 +34,16 @@ def test_every_input_gives_what_is_expected(shared, method):
         elif method == "neural":
             assert result.llr > 0, name
             assert (compare("other", name).llr > 0) == (name == "two-legs.flac"), name
+
+
+@pytest.mark.parametrize("method", ["dtw", "hmm"])
+def test_fixed_text_methods_name_the_same_faults(shared, method):
+    folder = shared / "inputs"
+    with (folder / "expected.tsv").open(encoding="utf-8") as table:
+        for row in csv.DictReader(table, delimiter="\t"):
+            with pytest.raises(balsas.InputError) as caught:
+                balsas.compare(folder / "known.flac", folder / row["file"], method=method)
+            is_speech = row["expected"] in ("same", "speech")
+            assert caught.value.code == (
+                "free_text" if is_speech else row["expected"].replace(" ", "_")
+            )

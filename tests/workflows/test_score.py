@@ -39,13 +39,13 @@ def test_each_file_is_analysed_once(monkeypatch):
     assert sorted(seen) == sorted(map(str, (INTERVIEW, CALL, STRANGER)))
 
 
-def test_namesakes_stay_distinct_and_nothing_is_written_beside_them(method, tmp_path):
+def test_namesakes_stay_distinct_and_nothing_is_written_beside_them(accurate, tmp_path):
     for folder, path in zip("abc", (INTERVIEW, CALL, STRANGER), strict=True):
         (tmp_path / folder).mkdir()
         shutil.copy(path, tmp_path / folder / "x.wav")
     (tmp_path / "trials").write_text("a/x.wav b/x.wav\na/x.wav c\\x.wav\na/x.wav d/x.wav\n")
     before = sorted(tmp_path.rglob("*"))
-    result = balsas.score(tmp_path / "trials", method=method)
+    result = balsas.score(tmp_path / "trials", method=accurate)
     assert result.values[1] < 0 < result.values[0] and np.isnan(result.values[2])
     assert [refusal.code for refusal in result.refusals] == ["not_found"]
     assert sorted(tmp_path.rglob("*")) == before

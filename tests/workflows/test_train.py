@@ -5,7 +5,7 @@ import pytest
 
 import balsas
 from balsas.metrics.detection import equal_error_rate
-from balsas.workflows.training import systems
+from balsas.workflows.training import corpus
 from support import CALL, INTERVIEW, STRANGER, samples_of, side_by_side, wav_bytes
 
 
@@ -37,15 +37,15 @@ def lay_out(folder, speakers):
 
 @pytest.fixture(autouse=True)
 def few_takes(monkeypatch):
-    monkeypatch.setattr(systems, "_SESSION_TAKES", (4, 6))
+    monkeypatch.setattr(corpus, "SESSION_TAKES", (4, 6))
 
 
-def test_a_trained_system_tells_new_speakers_apart(method, speakers, tmp_path):
+def test_a_trained_system_tells_new_speakers_apart(accurate, speakers, tmp_path):
     population = lay_out(tmp_path / "people", speakers[:18])
     (population / "speaker 0/0/broken.wav").touch()
     legs = side_by_side(samples_of(INTERVIEW), samples_of(STRANGER))
     (population / "speaker 1/0/legs.wav").write_bytes(wav_bytes(legs))
-    result = balsas.train(population, tmp_path / "own", method=method)
+    result = balsas.train(population, tmp_path / "own", method=accurate)
     assert (result.speakers, result.sessions) == (18, 36)
     assert len(result.warnings) == 3
     for words in ("no sex is given", "broken.wav: not an audio", "legs.wav: its channels hold"):
@@ -59,6 +59,28 @@ def test_a_trained_system_tells_new_speakers_apart(method, speakers, tmp_path):
     assert llrs[~same].mean() < 0 < llrs[same].mean()
     assert np.abs(llrs).max() <= np.log1p(45)  # the pairs of 18 speakers in three folds
     assert balsas.compare(INTERVIEW, CALL, system=tmp_path / "own").system == result.system
+
+
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [
+        ("phonetic-gmm", {"labels": "rules", "components": 8}),
+        ("phonetic-gmm", {"model": "grown", "components": 4}),
+        ("svm", {"components": 8}),
+        ("group-delay", {"bins": 24}),
+        ("vq", {"variant": "histogram"}),
+        ("fusion", {"members": "sphericity+gmm:formants"}),
+    ],
+    ids=str,
+)
+def test_training_calibrates_other_settings(method, settings, speakers, tmp_path):
+    population = lay_out(tmp_path / "people", speakers[:18])
+    balsas.train(population, tmp_path / "own", method=method, settings=settings, simulate=False)
+    pairs = [(known[0][0], probe[1][0]) for known in speakers[18:30] for probe in speakers[18:30]]
+    llrs = balsas.score(pairs, system=tmp_path / "own").values.reshape(12, 12)
+    same = np.eye(12, dtype=bool)
+    assert np.isnan(llrs).mean() < 0.1  # one file is too brief for some methods
+    assert np.nanmean(llrs[~same]) < min(0, np.nanmean(llrs[same]) - 0.5)
 
 
 def test_settings_need_training_and_training_repeats(speakers, tmp_path):

@@ -42,6 +42,13 @@ class Recording:
     def name(self) -> str:
         return self.source.name
 
+    def samples(self, channel: int) -> Iterator[Array]:
+        """A channel decoded again, in parts."""
+        for decoding in decode_tracks(self.source):
+            if 0 <= channel < decoding.track.channels:
+                yield from (part[:, channel] for part in decoding.samples())
+            channel -= decoding.track.channels
+
     @property
     def distinct(self) -> list[Speech]:
         return [speech for speech in self.channels if speech and speech.channel not in self.copies]

@@ -31,6 +31,8 @@ def choose_cohort(points: Array, sessions: Array, atlas: Atlas, most: int) -> tu
 
 def closest_impostors(cohort_scores: Array, members: Array) -> Array:
     """Mean and deviation, shaped (2, groups), of the highest scores in each row of members."""
+    if not members.size:  # without a cohort, scores stay as they are
+        return np.stack([np.zeros(len(members)), np.ones(len(members))])
     count = max(round(members.shape[1] * _TOP_SHARE), min(members.shape[1], 10))
     top = np.sort(cohort_scores[members], axis=1)[:, -count:]
     return np.stack([top.mean(axis=1, dtype=float), top.std(axis=1, dtype=float) + 1e-9])

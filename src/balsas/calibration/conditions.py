@@ -36,6 +36,19 @@ def locate(conditions: Sequence[Condition]) -> Array:
     return points
 
 
+def log_shortness(points: Array) -> Array:
+    """Falls by ½ for each factor of e in the duration."""
+    logs: Array = 1 + np.log(points[:, 0] / 3 + _ENOUGH_SECONDS**-0.5)
+    return logs
+
+
+def pair_harm(first: Array, second: Array) -> Array:
+    """One number for how poor a pair's conditions are; 0 for two long studio recordings."""
+    both = first + second
+    harm: Array = both[:, 0] + both[:, 1:].sum(axis=1) / 2
+    return harm
+
+
 @dataclass(frozen=True)
 class Atlas:
     anchors: Array  # a few typical channels: points without their shortness

@@ -1,24 +1,28 @@
 """Fitting a back end, with each calibration trial scored by stages that never met its speakers."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from balsas.calibration.backend import Backend
-from balsas.calibration.conditions import Atlas, locate
-from balsas.calibration.normaliser import Normaliser, readings
-from balsas.calibration.ratio import Calibration, empirical_bounds
+from balsas.calibration.backend import Backend, standardised
+from balsas.calibration.bounds import Bounds
+from balsas.calibration.conditions import Atlas, locate, pair_harm
+from balsas.calibration.normaliser import Normaliser, Side, readings
+from balsas.calibration.ratio import Calibration, pair_importance
+from balsas.calibration.standardiser import Standardiser
 from balsas.calibration.takes import LabelledTake
 from balsas.calibration.trials import choose_trials, count_independent
-from balsas.core.arrays import Array
+from balsas.core.arrays import Array, Arrays
 from balsas.core.errors import InputError
-from balsas.core.method import Method
+from balsas.core.method import Method, Needs
+from balsas.core.refusals import attempt, score_each
 from balsas.metrics.detection import cllr, equal_error_rate
 
 MIN_SPEAKERS = 6  # with two sessions each, to calibrate on
-_FOLDS = 3
+FOLDS = 3
 _GENUINE_TRIALS = 200_000
 _MOST_PER_PROBE = 16
 
@@ -37,44 +41,72 @@ class Validation:
 
 
 def fit_backend(
-    method: Method, every_take: Sequence[LabelledTake], background: frozenset[str]
+    method: Method, needs: Needs, every_take: Sequence[LabelledTake], background: frozenset[str]
 ) -> tuple[Backend, Validation]:
     """The `background` speakers shaped the method itself, so they stay out of the trials."""
     takes = [take for take in every_take if not take.oddity]
     if not takes:
         raise InputError("bad_population", "no usable speech")
     atlas = Atlas.fit(locate([take.condition for take in takes]))
-    folds = _deal_folds([take for take in takes if take.speaker not in background])
-    per_probe = int(np.clip(_GENUINE_TRIALS // len(takes), 1, _MOST_PER_PROBE))
+    # Without a cohort nothing is fitted on other speakers, so all of them may meet.
+    count = 1 if needs.cohort == 0 else FOLDS
+    folds = deal_folds([take for take in takes if take.speaker not in background], count)
+    per_probe = trials_per_probe(len(takes))
     rows = []
-    for fold in range(_FOLDS):
+    for fold in range(count):
         others = [take for take in every_take if folds.get(take.speaker) != fold]
         held_out = [take for take in takes if folds.get(take.speaker) == fold]
-        rows += list(_score_fold(Normaliser.fit(method, others, atlas), held_out, per_probe))
-    if not rows:
-        raise InputError("bad_population", "too few speakers of one sex to compare with each other")
-    scores, first, second, is_target = (
-        np.concatenate(column) for column in zip(*rows, strict=True)
-    )
+        normaliser = Normaliser.fit(method, others, atlas, needs.cohort)
+        rows += list(_score_fold(normaliser, held_out, per_probe))
+    scores, first, second, is_target = join_trials(rows)
 
+    standardiser = harms = None
+    if not needs.steady:
+        columns = scores, first, second, pair_importance(first, second)
+        standardiser = Standardiser.fit(*(column[~is_target] for column in columns))
+        harms = pair_harm(first, second)
+    scores = standardised(standardiser, scores, first, second)
     calibration = Calibration.fit(scores, first, second, is_target, len(folds))
     llrs = calibration.soften(calibration(scores, first, second))
-    genuine, impostor = llrs[is_target], llrs[~is_target]
+    bounds, validation = validate(llrs, is_target, takes, folds, harms)
+    normaliser = Normaliser.fit(method, every_take, atlas, needs.cohort)
+    return Backend(normaliser, standardiser, calibration, bounds), validation
+
+
+def trials_per_probe(takes: int) -> int:
+    return int(np.clip(_GENUINE_TRIALS // takes, 1, _MOST_PER_PROBE))
+
+
+def join_trials(rows: Sequence[tuple[Array, ...]]) -> list[Array]:
+    columns = [np.concatenate(column) for column in zip(*rows, strict=True)]
+    if not rows or len(np.unique(columns[-1])) < 2:
+        raise InputError("bad_population", "too few speakers of one sex to compare with each other")
+    return columns
+
+
+def validate(
+    llrs: Array,
+    is_target: Array,
+    takes: Sequence[LabelledTake],
+    folds: Mapping[str, int],
+    harms: Array | None = None,
+) -> tuple[Bounds, Validation]:
+    """The bounds that held-out trials support, and how the trials fared."""
     # Trials that share speakers are not independent, and n observations cannot show odds over n.
     caps = np.log1p(count_independent([take for take in takes if take.speaker in folds], folds))
-    bounds = empirical_bounds(genuine, impostor).clip(-caps[0], caps[1])
-    validation = Validation(
+    bounds = Bounds.fit(llrs, is_target, caps, harms)
+    bounded = llrs.clip(*bounds.at(np.zeros(1) if harms is None else harms))
+    return bounds, Validation(
         len(folds),
-        len(genuine),
-        len(impostor),
-        100 * equal_error_rate(genuine, impostor),
-        cllr(genuine.clip(*bounds), impostor.clip(*bounds)),
-        *bounds.tolist(),
+        int(is_target.sum()),
+        int((~is_target).sum()),
+        100 * equal_error_rate(llrs[is_target], llrs[~is_target]),
+        cllr(bounded[is_target], bounded[~is_target]),
+        *bounds.limits[0].tolist(),
     )
-    return Backend(Normaliser.fit(method, every_take, atlas), calibration, bounds), validation
 
 
-def _deal_folds(takes: Sequence[LabelledTake]) -> dict[str, int]:
+def deal_folds(takes: Sequence[LabelledTake], count: int) -> dict[str, int]:
     """Each speaker's fold, with the sexes and the speakers who return spread evenly."""
     sessions = defaultdict(set)
     for take in takes:
@@ -87,7 +119,7 @@ def _deal_folds(takes: Sequence[LabelledTake]) -> dict[str, int]:
             f"recording sessions, and has {returning}",
         )
     order = sorted(sessions, key=lambda key: (len(sessions[key]) == 1, key))
-    return {speaker: index % _FOLDS for index, (_, speaker) in enumerate(order)}
+    return {speaker: index % count for index, (_, speaker) in enumerate(order)}
 
 
 def _score_fold(
@@ -95,10 +127,16 @@ def _score_fold(
 ) -> Iterator[tuple[Array, ...]]:
     method = normaliser.method
     sides = [normaliser.prepare(take) for take in takes]
-    voiceprints = [method.enrol(side.features) for side in sides]
+    voiceprints = [attempt(method.enrol, side.features) for side in sides]
     points = np.array([side.point for side in sides])
-    for index, chosen, is_target in choose_trials(takes, points, per_probe):
-        known, probe = [sides[i] for i in chosen], sides[index]
-        raw = method.scorer([voiceprints[i] for i in chosen])(probe.features)
-        probes = np.broadcast_to(probe.point, (len(chosen), len(probe.point)))
-        yield readings(raw, known, probe), points[chosen], probes, is_target
+
+    def score(probe: Side, some: Sequence[Arrays]) -> Array:
+        return method.scorer(some)(probe.features)
+
+    for index, partners, is_target in choose_trials(takes, points, per_probe):
+        probe = sides[index]
+        raw, _ = score_each(partial(score, probe), [voiceprints[i] for i in partners])
+        if (scored := np.isfinite(raw)).any():
+            chosen = partners[scored]
+            found = readings(raw[scored], [sides[i] for i in chosen], probe)
+            yield found, points[chosen], np.tile(probe.point, (len(chosen), 1)), is_target[scored]

@@ -11,12 +11,12 @@ from balsas.calibration.cohort import choose_cohort, choose_odd_cohort, closest_
 from balsas.calibration.compensation import Compensation
 from balsas.calibration.conditions import Atlas, locate
 from balsas.calibration.takes import LabelledTake, Take
-from balsas.core.arrays import Array, Arrays, nest, pack, unnest, unpack
+from balsas.core.arrays import Array, Arrays, nest, pack, single_precision, unnest, unpack
 from balsas.core.method import VECTOR, Method, Scorer
-from balsas.learn.vectors import coarsen
 
 _COHORT_VALUES = 1_200_000  # numbers in all its voiceprints, which bounds size and time
 _MIN_COHORT = 100
+_LEAST_OF_EACH_ODDITY = 5
 _HALF_TRUST_ODDNESS = 10.0  # in deviations of the cohort's scores
 
 
@@ -44,7 +44,19 @@ class Normaliser:
     odd_members: Array  # a row for each rare distortion
 
     @classmethod
-    def fit(cls, method: Method, every_take: Sequence[LabelledTake], atlas: Atlas) -> Self:
+    def fit(
+        cls, method: Method, every_take: Sequence[LabelledTake], atlas: Atlas, most: int | None
+    ) -> Self:
+        """`most` limits the cohort's size. With 0 there is none, and no take is needed."""
+        if most == 0:
+            return cls(
+                method,
+                atlas,
+                None,
+                (),
+                np.zeros((len(atlas.anchors), 0), int),
+                np.zeros((0, 0), int),
+            )
         takes = [take for take in every_take if not take.oddity]
         points = locate([take.condition for take in takes])
         speakers = np.array([take.speaker for take in takes])
@@ -53,15 +65,17 @@ class Normaliser:
         if VECTOR in takes[0].features:
             vectors = np.array([take.features[VECTOR] for take in takes])
             compensation = Compensation.fit(vectors, points, speakers, sessions, atlas)
-            compensation = Compensation(**_single_precision(vars(compensation)))
+            compensation = Compensation(**single_precision(vars(compensation)))
         bare = cls(method, atlas, compensation, (), np.zeros(0), np.zeros(0))
 
-        size = sum(array.size for array in method.enrol(takes[0].features).values())
-        most = max(_COHORT_VALUES // size, _MIN_COHORT)
+        if most is None:
+            size = sum(array.size for array in method.enrol(takes[0].features).values())
+            most = max(_COHORT_VALUES // size, _MIN_COHORT)
         chosen, members = choose_cohort(points, sessions, atlas, most)
-        odd = choose_odd_cohort(np.array([take.oddity for take in every_take]), max(most // 16, 10))
+        each = max(most // 16, _LEAST_OF_EACH_ODDITY)
+        odd = choose_odd_cohort(np.array([take.oddity for take in every_take]), each)
         cohort = [
-            _compact(method.enrol(bare._compensate(take, locate([take.condition]))))
+            method.compact(method.enrol(bare._compensate(take, locate([take.condition]))))
             for take in [*(takes[i] for i in chosen), *(every_take[i] for i in odd.ravel())]
         ]
         odd_members = len(chosen) + np.arange(odd.size).reshape(odd.shape)
@@ -69,7 +83,7 @@ class Normaliser:
 
     @classmethod
     def restore(cls, method: Method, arrays: Arrays) -> Self:
-        stored = _single_precision(unnest("compensation", arrays))
+        stored = single_precision(unnest("compensation", arrays))
         compensation = Compensation(**stored) if stored else None
         atlas = Atlas(**unnest("atlas", arrays))
         cohort = unpack(unnest("cohort", arrays))
@@ -128,7 +142,10 @@ def trust(known: Sequence[Side], probe: Side) -> Array:
 
 
 def readings(raw: Array, known: Sequence[Side], probe: Side) -> Array:
-    """Shaped (trials, 2): each score after S-norm, which poor conditions need, and before it."""
+    """Shaped (trials, 3): each score after S-norm, before it, and the gap between its halves.
+
+    Poor conditions need the first. The last matters only where the sides play different parts.
+    """
     raw = raw - shared_oddness(known, probe)
     impostors = np.array([side.impostors for side in known])
     weights = np.array([side.weights for side in known])
@@ -136,17 +153,4 @@ def readings(raw: Array, known: Sequence[Side], probe: Side) -> Array:
         normalise(raw, impostors, probe.weights[None]),
         normalise(raw, probe.impostors[None], weights),
     )
-    return np.column_stack([np.mean(halves, axis=0), raw])
-
-
-def _compact(voiceprint: Arrays) -> Arrays:
-    """Rounding errors average out over a vector's dimensions, so long ones need few bits."""
-    if VECTOR not in voiceprint:
-        return voiceprint
-    vector = voiceprint[VECTOR]
-    return {**voiceprint, VECTOR: coarsen(vector, steps=70 / np.sqrt(vector.size))}
-
-
-def _single_precision(arrays: Arrays) -> dict[str, Array]:
-    """Stored in 16 bits, but NumPy multiplies those slowly."""
-    return {name: array.astype(np.float32) for name, array in arrays.items()}
+    return np.column_stack([np.mean(halves, axis=0), raw, halves[1] - halves[0]])

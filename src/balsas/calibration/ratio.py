@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from balsas.calibration.conditions import pair_harm
 from balsas.core.arrays import Array
 from balsas.learn.logistic import fit_logistic, soften
 from balsas.learn.vectors import row_products
@@ -13,7 +14,7 @@ from balsas.learn.vectors import row_products
 _AXES = 4
 _PAIRS = np.triu_indices(_AXES)
 _SLOPE_TERMS = 1 + _AXES + 4 + len(_PAIRS[0])
-_OUTLIERS = 0.006
+OUTLIERS = 0.006
 _GOOD_PAIR_WEIGHT = 50
 _RIDGE = 0.003  # over the number of speakers, on the terms that depend on the conditions
 
@@ -42,14 +43,12 @@ class Calibration:
         design = np.column_stack([*(terms[:, :_SLOPE_TERMS] * s[:, None] for s in standard), terms])
         penalty = np.full(design.shape[1], _RIDGE / speakers)
         penalty[: len(standard) * _SLOPE_TERMS + 1 : _SLOPE_TERMS] /= 30
-        # Long, good pairs make few errors, so unweighted they would hardly shape the fit.
-        harm = first + second
-        importance = 1 + _GOOD_PAIR_WEIGHT * np.exp(-harm[:, 0] - harm[:, 1:].sum(axis=1) / 2)
+        importance = pair_importance(first, second)
         fit = partial(fit_logistic, design, is_target, penalty=penalty, importance=importance)
-        slopes, offset = np.split(fit(outliers=_OUTLIERS, start=fit()), [-terms.shape[1]])
+        slopes, offset = np.split(fit(outliers=OUTLIERS, start=fit()), [-terms.shape[1]])
         slopes = slopes.reshape(-1, _SLOPE_TERMS) / scales[:, None]
         offset[:_SLOPE_TERMS] -= centres @ slopes
-        return cls(slopes, offset, np.array(_OUTLIERS))
+        return cls(slopes, offset, np.array(OUTLIERS))
 
     def __call__(self, scores: Array, first: Array, second: Array) -> Array:
         terms = _terms(first, second)
@@ -62,21 +61,10 @@ class Calibration:
         return soften(llrs, float(self.outliers))
 
 
-def empirical_bounds(genuine: Array, impostor: Array) -> Array:
-    """The least and greatest llr that the trials support (ELUB; Vergeer and others, 2016).
-
-    A bound lies where acting on the ratio would stop beating a ratio of 1, had one more trial
-    of each kind been badly misleading.
-    """
-    thresholds = np.arange(1, 3000) / 100
-
-    def bound(supporting: Array, opposing: Array) -> float:
-        missed = np.searchsorted(np.sort(supporting), thresholds) + 1
-        misled = len(opposing) - np.searchsorted(np.sort(opposing), thresholds) + 1
-        cost = missed / (len(supporting) + 1) + np.exp(thresholds) * misled / (len(opposing) + 1)
-        return float(np.r_[0, thresholds][np.argmax(np.r_[cost >= 1, True])])
-
-    return np.array([-bound(-impostor, -genuine), bound(genuine, impostor)])
+def pair_importance(first: Array, second: Array) -> Array:
+    """Long, good pairs make few errors, so unweighted they would hardly shape a fit."""
+    weights: Array = 1 + _GOOD_PAIR_WEIGHT * np.exp(-pair_harm(first, second))
+    return weights
 
 
 def _terms(first: Array, second: Array) -> Array:

@@ -19,3 +19,4 @@ class LabelledTake(Take):
     sex: str
     simulated: bool = False
     oddity: str = ""  # the rare distortion it went through; such takes serve in the cohort alone
+    words: tuple[str, ...] = ()  # what it says, for a method that needs to know

@@ -31,10 +31,13 @@ def choose_trials(
     )
     simulated = np.array([take.simulated for take in takes])
     places = np.column_stack([points * [3, 1, 1, 1], 3 * simulated])
-    for index in range(len(takes)):
+    words = {word for take in takes for word in take.words}
+    says = {word: np.array([word in take.words for take in takes]) for word in words}
+    for index, probe in enumerate(takes):
         same = speakers == speakers[index]
-        genuine = np.flatnonzero(same & (sessions != sessions[index]))
-        rivals = np.flatnonzero(~same & (sexes == sexes[index]))
+        able = np.all([says[word] for word in probe.words], axis=0)
+        genuine = np.flatnonzero(able & same & (sessions != sessions[index]))
+        rivals = np.flatnonzero(able & ~same & (sexes == sexes[index]))
         if not len(genuine) or not len(rivals):
             continue
         # Two recordings as they were made are the commonest case in use, and by chance alone

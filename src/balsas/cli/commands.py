@@ -47,6 +47,12 @@ def compare(
     method: options.Method = None,
     system: options.SystemFile = None,
     settings: options.Settings = None,
+    text: options.Text = None,
+    known_text: Annotated[
+        list[str] | None,
+        Option("--known-text", help="What the known speech says: once, or for each recording."),
+    ] = None,
+    text_method: options.TextMethod = None,
     known_channel: options.KnownChannel = None,
     questioned_channel: options.QuestionedChannel = None,
     threads: options.Threads = None,
@@ -61,6 +67,9 @@ def compare(
             method=method,
             system=system,
             settings=options.parse_settings(settings),
+            text=text,
+            known_text=known_text,
+            text_method=text_method,
             known_channel=known_channel,
             questioned_channel=questioned_channel,
             threads=threads,
@@ -78,7 +87,10 @@ def score(
     method: options.Method = None,
     system: options.SystemFile = None,
     settings: options.Settings = None,
-    raw: Annotated[bool, Option("--raw", help="Give the method's own value, not the llr.")] = False,
+    text: options.Text = None,
+    known_text: options.KnownText = None,
+    text_method: options.TextMethod = None,
+    raw: options.Raw = False,
     known_channel: options.KnownChannel = None,
     questioned_channel: options.QuestionedChannel = None,
     threads: options.Threads = None,
@@ -97,6 +109,9 @@ def score(
                 method=method,
                 system=system,
                 settings=options.parse_settings(settings),
+                text=text,
+                known_text=known_text,
+                text_method=text_method,
                 raw=raw,
                 exact=exact,
                 known_channel=known_channel,
@@ -132,6 +147,11 @@ def evaluate(
     system: Annotated[
         list[Path] | None, Option("--system", metavar="FILE", help="A system to run; repeatable.")
     ] = None,
+    settings: options.Settings = None,
+    text: options.Text = None,
+    known_text: options.KnownText = None,
+    text_method: options.TextMethod = None,
+    raw: options.Raw = False,
     plots: Annotated[
         Path | None, Option("--plots", metavar="DIR", help="Draw DET, CMC and Tippett plots here.")
     ] = None,
@@ -148,6 +168,11 @@ def evaluate(
             scores=scores or (),
             method=method or (),
             system=system or (),
+            settings=options.parse_settings(settings),
+            text=text,
+            known_text=known_text,
+            text_method=text_method,
+            raw=raw,
             plots=plots,
             prior=prior,
             draws=draws,
@@ -194,11 +219,18 @@ def train(
 
 @app.command()
 def inspect(
-    audio: Annotated[str, Argument(help="Any audio or video file.")], as_json: options.Json = False
+    audio: Annotated[str, Argument(help="Any audio or video file.")],
+    plot: Annotated[
+        Path | None, Option("--plot", metavar="FILE", help="Draw the analysis: .png, .svg or .pdf.")
+    ] = None,
+    at: Annotated[
+        float | None, Option("--at", min=0, metavar="SECONDS", help="The moment to draw closely.")
+    ] = None,
+    as_json: options.Json = False,
 ) -> None:
     """Show a recording's format, net speech and condition."""
     with refusals(as_json):
-        result = balsas.inspect(audio)
+        result = balsas.inspect(audio, plot=plot, at=at)
     tell("warning", result.warnings)
     show_json(result.to_dict()) if as_json else show(texts.inspection_text(result))
 
@@ -223,10 +255,10 @@ def fetch(as_json: options.Json = False) -> None:
 
 @model.command()
 def rebuild(
-    data: Annotated[Path, Argument(help="A folder with speech/train, speech/cohort and noise.")],
+    data: Annotated[Path, Argument(help="A folder with speech/ and noise/.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Where to write.")],
     only: Annotated[
-        list[str] | None, Option("--only", metavar="NAME", help="A method, or `detector`.")
+        list[str] | None, Option("--only", metavar="NAME", help="Only this part; repeatable.")
     ] = None,
     threads: options.Threads = None,
 ) -> None:

@@ -16,6 +16,16 @@ SystemFile = Annotated[
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
 ]
+Text = Annotated[
+    str | None, Option("--text", help="The phrase or digits that the questioned speech must say.")
+]
+KnownText = Annotated[
+    str | None, Option("--known-text", help="What the known speech says, if it is not --text.")
+]
+TextMethod = Annotated[
+    str | None, Option("--text-method", metavar="NAME", help="What checks the words: dtw or hmm.")
+]
+Raw = Annotated[bool, Option("--raw", help="Use the method's own value, not the llr.")]
 KnownChannel = Annotated[
     int | None, Option("--known-channel", min=0, help="The known speaker's channel, from 0.")
 ]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from balsas.core.settings import spell_setting
 from balsas.core.verbal import two_figures
 
 if TYPE_CHECKING:
@@ -44,7 +45,11 @@ def comparison_text(result: Comparison) -> str:
             f"{speaker.speech_seconds:.1f} s of speech"
             for speaker in questioned.speakers
         ]
-    return "\n".join([*lines, f"Method:     {result.method} (system {result.system})"])
+    best = max(questioned.speakers, key=lambda speaker: speaker.score)
+    if best.says_text is not None:
+        lines.append(f"Text:       {'as given' if best.says_text else 'not what was given'}")
+    method = f"{result.method} {_settings(result.settings)}".strip()
+    return "\n".join([*lines, f"Method:     {method} (system {result.system})"])
 
 
 def inspection_text(result: Inspection) -> str:
@@ -99,13 +104,22 @@ def validations_text(validations: dict[str, Validation]) -> str:
 
 
 def methods_text(entries: list[MethodEntry]) -> str:
+    import textwrap
+
     width = max(len(entry.name) for entry in entries) + 2
     lines = []
     for entry in entries:
         lines.append(f"{entry.name:{width}}{entry.summary}{' (default)' * entry.default}")
-        if entry.settings:
-            lines.append(" " * width + " ".join(f"{k}={v}" for k, v in entry.settings.items()))
+        presets = f"preset={'|'.join(entry.presets)} " if entry.presets else ""
+        wrapped = textwrap.wrap(
+            presets + _settings(entry.settings), 100 - width, break_on_hyphens=False
+        )
+        lines += [" " * width + line for line in wrapped]
     return "\n".join(lines)
+
+
+def _settings(settings: dict[str, Any]) -> str:
+    return " ".join(f"{key}={spell_setting(value)}" for key, value in settings.items())
 
 
 def _ratio(llr: float) -> str:

@@ -1,21 +1,26 @@
 """Names for the arrays that pass between layers."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Arrays = Mapping[str, Array]
+Value = TypeVar("Value")
 
 
-def nest(prefix: str, arrays: Arrays) -> dict[str, Array]:
+def nest(prefix: object, arrays: Mapping[str, Value]) -> dict[str, Value]:
     """File a part's arrays under `prefix`, so that parts can share one archive."""
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
 
 
-def unnest(prefix: str, arrays: Arrays) -> dict[str, Array]:
+def nest_all(parts: Iterable[tuple[object, Mapping[str, Value]]]) -> dict[str, Value]:
+    return {name: value for prefix, part in parts for name, value in nest(prefix, part).items()}
+
+
+def unnest(prefix: object, arrays: Mapping[str, Value]) -> dict[str, Value]:
     """Take back what `nest` filed under `prefix`."""
     start = f"{prefix}/"
     return {name.removeprefix(start): arrays[name] for name in arrays if name.startswith(start)}
@@ -24,7 +29,7 @@ def unnest(prefix: str, arrays: Arrays) -> dict[str, Array]:
 def pack(items: Sequence[Arrays]) -> dict[str, Array]:
     """Many items with the same names as few arrays. An array's first axis may vary in length."""
     packed = {}
-    for name in items[0]:
+    for name in items[0] if items else ():
         packed[f"values/{name}"] = np.concatenate([item[name] for item in items])
         packed[f"lengths/{name}"] = np.array([len(item[name]) for item in items], np.int32)
     return packed
@@ -37,3 +42,11 @@ def unpack(packed: Arrays) -> list[dict[str, Array]]:
         for name, values in unnest("values", packed).items()
     }
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def single_precision(arrays: Arrays) -> dict[str, Array]:
+    """Arrays may be stored in 16 bits, but NumPy multiplies those slowly."""
+    return {
+        name: array.astype(np.float32) if array.dtype == np.float16 else array
+        for name, array in arrays.items()
+    }

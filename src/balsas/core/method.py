@@ -1,9 +1,10 @@
 """The one protocol that every method follows."""
 
-from collections.abc import Callable, Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from balsas.core.arrays import Array, Arrays
 from balsas.core.speech import Condition, Speech
@@ -11,11 +12,13 @@ from balsas.core.speech import Condition, Speech
 # Features may hold one array under this name: a point in a space where the effects of a
 # channel add to those of a voice. The back end then removes what it can of the channel.
 VECTOR = "vector"
+# Where it is known what a take says, its features hold the words under this name.
+WORDS = "words"
 
 _WIDE_FROM_HZ = 5000
 
 # Scores a probe's features against prepared voiceprints. Higher means more alike, and each
-# score depends on its own pair alone.
+# score depends on its own pair alone. It raises InputError if a pair cannot be scored.
 Scorer = Callable[[Arrays], Array]
 
 
@@ -37,11 +40,26 @@ class Compute:
     exact: bool = True  # 32-bit arithmetic throughout
 
 
+@dataclass(frozen=True)
+class Needs:
+    """What a method asks of training."""
+
+    # The least share of a population's speakers that `fit` needs. They never calibrate.
+    background_share: float = 0.0
+    background_takes: int = 1_500  # about as many are offered, from as many speakers as can be
+    # Of the short or simulated takes. A slow method, or one that fails on those, needs fewer.
+    take_share: float = 1.0
+    cohort: int | None = None  # voiceprints; by default as many as their size allows
+    # Whether scores are symmetric and keep their scale as takes shorten, as cosines do.
+    steady: bool = True
+    text: bool = False  # whether both sides must say given words
+
+
 class Method(Protocol):
     """A fitted method. It is safe to call from several threads."""
 
     def extract(self, speech: Speech) -> Arrays:
-        """The features of one take."""
+        """The features of one take. Raises InputError if it holds too little for them."""
 
     def pool(self, takes: Sequence[Arrays]) -> Arrays:
         """The features of several takes of one voice, as of a single one."""
@@ -49,22 +67,48 @@ class Method(Protocol):
     def enrol(self, features: Arrays) -> Arrays:
         """A voiceprint."""
 
+    def compact(self, voiceprint: Arrays) -> Arrays:
+        """A smaller likeness of a voiceprint, good enough for a cohort."""
+
     def scorer(self, voiceprints: Sequence[Arrays]) -> Scorer: ...
 
     def parameters(self) -> Arrays:
         """What `Recipe.restore` needs to make this method again."""
 
 
-class Recipe(Protocol):
-    """A method's settings, as a frozen dataclass. Only fitting or restoring yields a method."""
+@runtime_checkable
+class Timed(Protocol):
+    """A method that can also say which parts of a probe are alike."""
+
+    def timeline(self, voiceprint: Arrays, probe: Arrays) -> Array:
+        """Rows of (a stretch's start in seconds, its similarity)."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A frozen dataclass whose fields are what `--set` may change."""
 
     name: ClassVar[str]
     summary: ClassVar[str]
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # each ships calibrated
+    # Settings that may change without fitting the method's parameters again.
+    scoring_settings: ClassVar[frozenset[str]] = frozenset()
+
+
+@dataclass(frozen=True)
+class Recipe(Settings, ABC):
+    """A method's settings. Only fitting or restoring yields a method."""
+
     # A pair is compared in the last band that suits both sides, or else in the first.
-    bands: ClassVar[tuple[Band, ...]]
-    # The least share of a population's speakers that `fit` needs. They never calibrate.
-    background_share: ClassVar[float]
+    bands: ClassVar[tuple[Band, ...]] = (Band.NARROW, Band.WIDE)
 
-    def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method: ...
+    @property
+    def needs(self) -> Needs:
+        return Needs()
 
+    def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method:
+        """By default there is nothing to learn."""
+        return self.restore({}, band, compute)
+
+    @abstractmethod
     def restore(self, parameters: Arrays, band: Band, compute: Compute) -> Method: ...

@@ -39,6 +39,9 @@ class Speaker:
     score: float
     speech_seconds: float
     intervals: list[Interval]
+    says_text: bool | None = None  # where a text was given
+    timeline: list[tuple[float, float]] | None = None  # (start, similarity), if the method has one
+    members: dict[str, float] | None = None  # each one's own score, in a fusion
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class QuestionedExhibit(Exhibit):
 @dataclass(frozen=True)
 class Comparison(Result):
     method: str
+    settings: dict[str, Any]  # those that are not the method's defaults
     system: str  # its fingerprint
     llr: float  # natural logarithm, bounded by what the calibration data supports
     score: float  # the same without floor or bounds, for ranking
@@ -59,6 +63,8 @@ class Comparison(Result):
 
     @property
     def statement(self) -> str:
+        if all(speaker.says_text is False for speaker in self.questioned.speakers):
+            return "The questioned recording does not say the given text, whoever speaks in it."
         return describe(self.llr)
 
     def to_dict(self) -> dict[str, Any]:

@@ -55,3 +55,11 @@ class Speech:
     intervals: tuple[Interval, ...]
     condition: Condition
     blocks: Callable[[], Iterator[Block]]
+
+    def times(self, spoken: Array) -> Array:
+        """When in the recording so many frames of speech have passed, in seconds."""
+        starts, ends = np.array(self.intervals).T
+        before = np.round(FRAME_RATE * np.r_[0, np.cumsum(ends - starts)[:-1]])
+        within = np.searchsorted(before, spoken, side="right") - 1
+        seconds: Array = starts[within] + (spoken - before[within]) / FRAME_RATE
+        return seconds

@@ -8,7 +8,8 @@ from balsas.core.arrays import Array
 def find_peaks(curves: Array) -> tuple[Array, Array, Array]:
     """Row, position and height of each interior maximum, refined by a parabola, in order."""
     rising = curves[:, 1:] > curves[:, :-1]
-    rows, columns = np.nonzero(rising[:, :-1] & ~rising[:, 1:])
+    tops = rising[:, :-1] & ~rising[:, 1:]
+    rows, columns = np.divmod(np.flatnonzero(tops), max(tops.shape[1], 1))  # quicker than nonzero
     before, top, after = (curves[rows, columns + step] for step in range(3))
     offsets = (before - after) / (2 * ((before - top) + (after - top)))
     return rows, columns + 1 + offsets, top - (before - after) * offsets / 4

@@ -1,5 +1,8 @@
 """Linear prediction, x[n] ≈ Σ aₖx[n−k], with A(z) = 1 − Σ aₖz⁻ᵏ. Frames lie along the last axis."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 
 from balsas.core.arrays import Array
@@ -46,11 +49,18 @@ def levinson(correlations: Array) -> tuple[Array, Array]:
 
 def inverse_filter(predictor: Array) -> Array:
     """The coefficients of A(z)."""
-    return np.concatenate([np.ones((*predictor.shape[:-1], 1)), -predictor], axis=-1)
+    ones = np.ones((*predictor.shape[:-1], 1), predictor.dtype)
+    return np.concatenate([ones, -predictor], axis=-1)
 
 
 def on_unit_circle(coefficients: Array, steps: int) -> tuple[Array, Array]:
     """The real and imaginary parts of Σ bₙe^(−iωn) at ω = 0, π/steps, …, π."""
     # For so few coefficients a matrix product beats a padded FFT.
-    angles = np.outer(np.arange(coefficients.shape[-1]), np.linspace(0, np.pi, steps + 1))
-    return coefficients @ np.cos(angles), coefficients @ -np.sin(angles)
+    cosines, sines = _basis(coefficients.shape[-1], steps, np.result_type(coefficients, np.float32))
+    return coefficients @ cosines, coefficients @ sines
+
+
+@cache
+def _basis(count: int, steps: int, dtype: np.dtype[Any]) -> tuple[Array, Array]:
+    angles = np.outer(np.arange(count), np.linspace(0, np.pi, steps + 1))
+    return np.cos(angles).astype(dtype), -np.sin(angles).astype(dtype)

@@ -1,6 +1,7 @@
 """Power spectra, and triangular filters over them."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from balsas.core.arrays import Array
 
@@ -13,18 +14,23 @@ def fft_size(length: int) -> int:
 
 
 def filtered_power(
-    frames: Array, window: Array, filters: Array, *, offsets: Array | None = None
+    frames: Array,
+    window: Array,
+    filters: Array,
+    *,
+    offsets: Array | None = None,
+    dtype: DTypeLike = np.float32,
 ) -> Array:
     """Each windowed frame's power spectrum, summed under `filters` (FFT bins, filters).
 
-    `offsets` holds a constant to subtract from each frame first.
+    `offsets` holds a constant to subtract from each frame first. `dtype` is that of the sums.
     """
     count, length = frames.shape
     size = fft_size(length)
     padded = np.zeros((min(count, _FRAMES_AT_ONCE), size), np.float32)
     # NumPy transforms in 32 bits only when it also normalises; the filters undo that.
-    scaled = (filters * size**2).astype(np.float32)
-    energies = np.empty((count, filters.shape[1]), np.float32)
+    scaled = (filters * size**2).astype(dtype)
+    energies = np.empty((count, filters.shape[1]), dtype)
     for start in range(0, count, _FRAMES_AT_ONCE):
         rows = slice(start, min(start + _FRAMES_AT_ONCE, count))
         batch = padded[: rows.stop - start]

@@ -9,10 +9,10 @@ from balsas.features.prediction import lpcc
 from balsas.features.scales import bark
 
 
-def plp(frames: Array, rate: int, *, order: int = 12) -> Array:
-    """Cepstra c₁…c_order of windowed frames. Give it frames without pre-emphasis."""
-    top = float(bark(rate / 2))
-    centres = np.linspace(0, top, max(int(np.ceil(top)) + 1, order + 2))
+def plp(frames: Array, rate: int, *, order: int = 12, top: float | None = None) -> Array:
+    """Cepstra c₁…c_order of windowed frames without pre-emphasis, from bands up to `top` Hz."""
+    last = float(bark(top or rate / 2))
+    centres = np.linspace(0, last, max(int(np.ceil(last)) + 1, order + 2))
     distance = bark(np.fft.rfftfreq(fft_size(frames.shape[1]), 1 / rate))[:, None] - centres
     # A critical band is flat for one Bark, and falls by 10 dB a Bark below and 25 dB above.
     bands = 10 ** np.minimum(0, np.minimum(distance + 0.5, -2.5 * (distance - 0.5)))

@@ -9,7 +9,7 @@ from balsas.dsp.peaks import find_peaks
 from balsas.dsp.prediction import inverse_filter, on_unit_circle, warp_frequency
 
 WIDTH_EDGES = np.array([0, 1, 2, 4, 7, 12, 20, 33, 54, 88, 143]) / 143  # Fibonacci steps
-_FRAMES_AT_ONCE = 256
+_FRAMES_AT_ONCE = 128
 
 
 class Peaks(NamedTuple):
@@ -22,8 +22,11 @@ def group_delay(predictor: Array, *, steps: int = 512) -> Array:
     """τ(ω) = −Re[Σ n·bₙe^(−iωn) / Σ bₙe^(−iωn)] in samples, at ω = 0, π/steps, …, π."""
     filters = inverse_filter(predictor)
     real, imaginary = on_unit_circle(filters, steps)
-    ramp_real, ramp_imaginary = on_unit_circle(filters * np.arange(filters.shape[-1]), steps)
-    delay: Array = -(ramp_real * real + ramp_imaginary * imaginary) / (real**2 + imaginary**2)
+    ramp = -filters * np.arange(filters.shape[-1], dtype=filters.dtype)
+    delay, rest = on_unit_circle(ramp, steps)
+    delay *= real
+    delay += rest * imaginary
+    delay /= real**2 + imaginary**2
     return delay
 
 

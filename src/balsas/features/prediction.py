@@ -1,14 +1,48 @@
 """Linear prediction and the features derived from it. Predictors lie along the last axis."""
 
+from functools import cache
+
 import numpy as np
 
 from balsas.core.arrays import Array
-from balsas.dsp.prediction import autocorrelation, inverse_filter, levinson, on_unit_circle
+from balsas.dsp.prediction import (
+    autocorrelation,
+    inverse_filter,
+    levinson,
+    on_unit_circle,
+    warp_frequency,
+)
+from balsas.dsp.spectrum import fft_size, filtered_power
+
+_NOISE_FLOOR = 1e-7  # keeps the filter of a nearly pure tone stable in 32 bits
 
 
 def lpc(frames: Array, order: int, *, warp: float = 0.0) -> tuple[Array, Array]:
     """Each frame's a₁…a_order and residual energy G², by the autocorrelation method."""
     return levinson(autocorrelation(frames, order, warp=warp))
+
+
+def band_lpc(
+    frames: Array, rate: int, order: int, *, band: tuple[float, float], warp: float = 0.0
+) -> tuple[Array, Array]:
+    """Like `lpc`, for a `band` in Hz that is stretched over 0 to π (Makhoul, 1975)."""
+    cosines = _band_cosines(rate, fft_size(frames.shape[1]), order, band, warp)
+    correlations = filtered_power(frames, np.ones(1, np.float32), cosines, dtype=float)
+    correlations[:, 0] *= 1 + _NOISE_FLOOR
+    return levinson(correlations)
+
+
+@cache
+def _band_cosines(
+    rate: int, size: int, order: int, band: tuple[float, float], warp: float
+) -> Array:
+    """The autocorrelation is the cosine transform of the power spectrum."""
+    low, high = (round(edge * size / rate) for edge in band)
+    angles = warp_frequency(np.linspace(0, np.pi, high - low + 1), warp)
+    cosines = np.zeros((size // 2 + 1, order + 1))
+    cosines[low : high + 1] = 2 / size * np.cos(np.outer(angles, np.arange(order + 1)))
+    cosines[[low, high]] /= 2
+    return cosines
 
 
 def lpcc(predictor: Array, count: int) -> Array:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
@@ -23,12 +23,14 @@ _WORD = re.compile(r""""((?:[^"]|"")*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 
 @dataclass(frozen=True)
 class Layout(Generic[Third]):
-    """What sets one kind of list apart: its third column."""
+    """What sets one kind of list apart: its columns after the two names."""
 
     contents: str
     expected: str
-    headings: Collection[str]
+    headings: Sequence[Collection[str]]  # the names of each further column
     parse: Callable[[list[str]], Row[Third] | None]
+    # Under a header, a row has a cell for each column, empty where it lacks one.
+    parse_columns: Callable[[list[str]], Row[Third] | None]
 
     def read(self, path: Path) -> tuple[list[Row[Third]], str]:
         """The rows, and the separator that they use."""
@@ -62,8 +64,10 @@ class Layout(Generic[Third]):
             if columns := self._columns(cells):
                 for number, row in _cells(path, lines, separator):
                     if number > start and row != cells:
-                        picked = [row[column] for column in columns if column < len(row)]
-                        yield number, self.parse(picked) if len(row) > max(columns[:2]) else None
+                        # With spaces between the columns, the words of a last one run on.
+                        last = len(cells) - 1 if separator == " " else len(row)
+                        padded = [*row[:last], " ".join(row[last:]), *[""] * len(cells)]
+                        yield number, self.parse_columns([padded[column] for column in columns])
                     elif number < start and (parsed := self.parse(row)) and parsed[2] is not None:
                         yield number, parsed  # two lists were joined, and the first had no header
                 return
@@ -72,13 +76,13 @@ class Layout(Generic[Third]):
             yield number, parse(row)
 
     def _columns(self, cells: list[str]) -> list[int] | None:
-        """Where a header row puts the known side, the questioned side and perhaps the third."""
+        """Where a header row puts the known side, the questioned side, and the rest or −1."""
         names = [re.sub("(?<=.)(file|path)$", "", heading(cell)) for cell in cells]
-        known, questioned, third = (
-            [i for i, name in enumerate(names) if name in words]
-            for words in (_KNOWN, _QUESTIONED, self.headings)
-        )
-        return [known[0], questioned[0], *third[:1]] if known and questioned else None
+        columns = [
+            next((i for i, name in enumerate(names) if name in words), -1)
+            for words in (_KNOWN, _QUESTIONED, *self.headings)
+        ]
+        return columns if min(columns[:2]) >= 0 else None
 
 
 def _is_comment(path: Path, line: str) -> bool:

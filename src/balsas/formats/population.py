@@ -27,6 +27,7 @@ class Utterance:
     sex: str = ""  # "m", "f", another label as given, or empty where unknown
     start: float = 0.0
     end: float = math.inf
+    text: str = ""  # what is said, where that is known
 
 
 def read_population(path: Path) -> list[Utterance]:
@@ -80,7 +81,7 @@ def _from_manifest(path: Path) -> Iterator[Utterance]:
             raise bad_line(path, number, "the `session` column is empty")
         session = row.get("session") or row.get("take", "")
         file = path.parent / row["path"].replace("\\", "/")
-        yield Utterance(file, row["speaker"], session, _sex(sex))
+        yield Utterance(file, row["speaker"], session, _sex(sex), text=row.get("text", ""))
 
 
 def _from_kaldi(folder: Path) -> Iterator[Utterance]:
@@ -95,6 +96,7 @@ def _from_kaldi(folder: Path) -> Iterator[Utterance]:
     if (folder / "segments").exists():
         spans = dict(_read_segments(folder / "segments", files))
     sexes = _read_map(folder / "spk2gender") if (folder / "spk2gender").exists() else {}
+    texts = _read_texts(folder / "text") if (folder / "text").is_file() else {}
 
     speakers = {}
     parents = defaultdict(set)
@@ -109,7 +111,9 @@ def _from_kaldi(folder: Path) -> Iterator[Utterance]:
         recording, start, end = spans[utterance]
         session = str(files[recording].parent) if by_folder else recording
         sex = _sex(sexes.get(speaker, (0, ""))[1])
-        yield Utterance(files[recording], speaker, session, sex, start, end)
+        yield Utterance(
+            files[recording], speaker, session, sex, start, end, texts.get(utterance, "")
+        )
 
 
 def _read_segments(
@@ -127,6 +131,11 @@ def _read_segments(
         if recording not in files:
             raise bad_line(path, number, f"{recording!r} is not in wav.scp")
         yield utterance, (recording, start, end)
+
+
+def _read_texts(path: Path) -> dict[str, str]:
+    rows = (line.split(maxsplit=1) for line in read_lines(path))
+    return {row[0]: row[1] for row in rows if len(row) == 2}
 
 
 def _read_map(path: Path) -> dict[str, tuple[int, str]]:

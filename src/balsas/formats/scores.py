@@ -42,4 +42,5 @@ def _parse(cells: list[str]) -> Row[float] | None:
     return None if math.isinf(value) else (cells[0], cells[1], value)
 
 
-_LAYOUT = Layout("scores", "two names and a finite score", {"score", "llr", "value"}, _parse)
+_HEADINGS = {"score", "llr", "value"}
+_LAYOUT = Layout("scores", "two names and a finite score", [_HEADINGS], _parse, _parse)

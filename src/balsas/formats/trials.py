@@ -1,15 +1,23 @@
 """Trial lists in Kaldi's and VoxCeleb's order, and score lines in the list's own form."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from balsas.formats.pairs import Layout, Row
 
 LABELS = dict.fromkeys(["target", "tgt", "same", "true", "yes", "1"], True) | dict.fromkeys(
     ["nontarget", "non-target", "imp", "impostor", "different", "false", "no", "0"], False
 )
+
+
+class Texts(NamedTuple):
+    is_target: bool | None
+    questioned: str
+    known: str
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,7 @@ class TrialList:
     is_target: list[bool | None]
     folder: Path = Path()  # that the names are relative to
     separator: str = " "
+    texts: Mapping[int, Texts] = field(default_factory=dict)  # by row, for those that have any
 
     def locate(self, name: str) -> str:
         """One spelling of a name's path. Lists made on Windows separate with backslashes."""
@@ -44,24 +53,55 @@ class TrialList:
 def read_trials(path: Path) -> TrialList:
     rows, separator = _LAYOUT.read(path)
     known, questioned = [row[0] for row in rows], [row[1] for row in rows]
-    return TrialList(known, questioned, [row[2] for row in rows], path.parent, separator)
+    thirds = [row[2] for row in rows]
+    texts = {row: third for row, third in enumerate(thirds) if isinstance(third, Texts)}
+    labels = [third.is_target if isinstance(third, Texts) else third for third in thirds]
+    return TrialList(known, questioned, labels, path.parent, separator, texts)
 
 
-def _parse(cells: list[str]) -> Row[bool | None] | None:
-    if len(cells) == 3 and cells[1]:
-        first, second, third = cells
-        if first and (label := LABELS.get(third.casefold())) is not None:
-            return first, second, label
+def _parse(cells: list[str]) -> Row[Texts | bool | None] | None:
+    """A row without a header. All that follows the two paths and the label is the text."""
+    if len(cells) < 3 or not cells[1]:
+        is_pair = len(cells) == 2 and cells[0] and cells[1].casefold() not in LABELS
+        return (cells[0], cells[1], None) if is_pair else None
+    first, second, third, *words = cells
+    if not first:
+        return None
+    if (label := LABELS.get(third.casefold())) is None:
         if (label := LABELS.get(first.casefold())) is not None:
-            return second, third, label
-    elif len(cells) == 2 and cells[0] and cells[1].casefold() not in LABELS:
-        return cells[0], cells[1], None
-    return None
+            first, second = second, third
+        elif (third + "".join(words)).isdecimal():
+            words.insert(0, third)
+        else:
+            return None
+    if not words:
+        return first, second, label
+    text = " ".join(words)
+    # The rest of an unquoted path, or a score, is no text.
+    return None if _NO_TEXT.search(text) else (first, second, Texts(label, text, ""))
 
 
+def _parse_columns(cells: list[str]) -> Row[Texts | bool | None] | None:
+    known, questioned, label, text, known_text = cells
+    is_target = LABELS.get(label.casefold())
+    if not (known and questioned) or (label and is_target is None):
+        return None
+    return (
+        known,
+        questioned,
+        Texts(is_target, text, known_text) if text or known_text else is_target,
+    )
+
+
+_NO_TEXT = re.compile(r"[/\\]|\w\.\w")
 _LAYOUT = Layout(
     "trials",
-    "two paths and an optional label (target or nontarget, 1 or 0)",
-    {"label", "target", "truth", "key", "targettype"},
+    "two paths, then an optional label (target or nontarget, 1 or 0) and text",
+    (
+        {"label", "target", "truth", "key", "targettype"},
+        {"text", "prompt", "phrase", "digits", "questionedtext", "testtext"},
+        {"knowntext", "enroltext", "enrolltext", "enrolmenttext", "enrollmenttext"},
+    ),
     _parse,
+    _parse_columns,
 )

@@ -1,14 +1,14 @@
 """Gaussian mixtures with diagonal covariances: densities, EM and MAP adaptation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from balsas.core.arrays import Array
-from balsas.learn.kmeans import kmeans
+from balsas.core.arrays import Array, Arrays
+from balsas.learn.kmeans import kmeans, nearest, split_widest
 
 _ROWS_AT_ONCE = 1024
 _VARIANCE_FLOOR = 0.01  # of the data's variance
@@ -48,16 +48,60 @@ class Mixture:
             mixture = mixture.refine(frames, floor=_VARIANCE_FLOOR * spread)
         return mixture
 
+    @classmethod
+    def grow(cls, frames: Array, most: int, *, iterations: int = 6) -> Self:
+        """Of up to `most` components, grown by splitting, the mixture with the least ICL-BIC."""
+        spread = frames.var(axis=0, dtype=float) + 1e-10
+        scaled = (frames - frames.mean(axis=0)) / np.sqrt(spread).astype(frames.dtype)
+        centres, candidates = np.zeros_like(scaled[:1]), []
+        for size in range(most):
+            centres = split_widest(scaled, centres) if size else centres
+            labels = nearest(scaled, centres)
+            members = (labels == np.unique(labels)[:, None]).astype(float)
+            found = Statistics(members.sum(axis=1), members @ frames, members @ frames**2)
+            mixture = cls._maximise(found, _VARIANCE_FLOOR * spread)
+            for _ in range(iterations):
+                mixture = mixture.refine(frames, floor=_VARIANCE_FLOOR * spread)
+            candidates.append(mixture)
+        return min(candidates, key=lambda mixture: mixture.icl_bic(frames))
+
+    def icl_bic(self, frames: Array) -> float:
+        """−2·ln L + ν·ln n − 2ΣΣ γ·ln γ, for ν free parameters."""
+        fit = sum(
+            density.sum(dtype=float) + (shares * np.log(shares)).sum(dtype=float)
+            for _, shares, density in self._expect(frames)
+        )
+        free = len(self.weights) * (2 * frames.shape[1] + 1) - 1
+        return float(free * np.log(len(frames)) - 2 * fit)
+
+    def parameters(self) -> Arrays:
+        return {"weights": self.weights, "means": self.means, "variances": self.variances}
+
+    def in_logs(self) -> Arrays:
+        """The parameters in a form that stands coarse rounding."""
+        logs = {"log_weights": np.log(self.weights), "log_variances": np.log(self.variances)}
+        return {"means": self.means, **logs}
+
+    @classmethod
+    def from_logs(cls, arrays: Arrays) -> Self:
+        weights, variances = (
+            np.exp(arrays[f"log_{n}"], dtype=float) for n in ("weights", "variances")
+        )
+        return cls(weights, arrays["means"].astype(float), variances)
+
     def refine(self, frames: Array, *, floor: Array | float) -> Self:
         """One step of EM."""
-        statistics = self.statistics(frames)
+        return self._maximise(self.statistics(frames), floor)
+
+    @classmethod
+    def _maximise(cls, statistics: Statistics, floor: Array | float) -> Self:
         counts = statistics.counts[:, None] + 1e-10
         means = statistics.sums / counts
         variances = np.maximum(statistics.squares / counts - means**2, floor)
-        return type(self)(counts[:, 0] / counts.sum(), means, variances)
+        return cls(counts[:, 0] / counts.sum(), means, variances)
 
     def log_density(self, frames: Array) -> Array:
-        return np.concatenate([density for _, _, density in self._expect(frames)])
+        return np.concatenate([self._weigh(batch)[2] for batch in _expand(frames)])
 
     def statistics(self, frames: Array) -> Statistics:
         moments = np.zeros((len(self.weights), 2 * frames.shape[1] + 1))
@@ -72,6 +116,12 @@ class Mixture:
         means: Array = (statistics.sums + relevance * self.means) / (counts + relevance)
         return means
 
+    def supervector(self, statistics: Statistics, *, relevance: float = 16.0) -> Array:
+        """Stacks √wᵢ(μ̂ᵢ − μᵢ)/σᵢ, in which distance bounds the divergence of two mixtures."""
+        shifts = self.adapted_means(statistics, relevance=relevance) - self.means
+        stacked: Array = (shifts * np.sqrt(self.weights[:, None] / self.variances)).ravel()
+        return stacked
+
     @cached_property
     def _coefficients(self) -> Array:
         """Each weighted log density as a linear function of (x, x², 1)."""
@@ -82,15 +132,37 @@ class Mixture:
 
     def _expect(self, frames: Array) -> Iterator[tuple[Array, Array, Array]]:
         """For each batch: (x, x², 1), responsibilities (components, frames), log densities."""
-        coefficients = self._coefficients.astype(np.result_type(frames, np.float32))
-        for start in range(0, len(frames), _ROWS_AT_ONCE):
-            batch = frames[start : start + _ROWS_AT_ONCE].astype(coefficients.dtype, copy=False)
-            expanded = np.column_stack([batch, batch**2, np.ones(len(batch), batch.dtype)])
-            joint = coefficients @ expanded.T
-            peak = joint.max(axis=0)
-            joint -= peak
-            # The floor keeps clear of subnormal numbers, which are very slow.
-            np.exp(np.maximum(joint, -50, out=joint), out=joint)
-            total = joint.sum(axis=0)
+        for expanded in _expand(frames):
+            joint, total, density = self._weigh(expanded)
             joint /= total
-            yield expanded, joint, peak + np.log(total)
+            yield expanded, joint, density
+
+    def _weigh(self, expanded: Array) -> tuple[Array, Array, Array]:
+        """The components' densities relative to the highest, their sum, and its logarithm."""
+        joint = self._coefficients.astype(expanded.dtype) @ expanded.T
+        peak = joint.max(axis=0)
+        joint -= peak
+        # The floor keeps clear of subnormal numbers, which are very slow.
+        np.exp(np.maximum(joint, -50, out=joint), out=joint)
+        total = joint.sum(axis=0)
+        return joint, total, peak + np.log(total)
+
+
+def log_densities(mixtures: Iterable[Mixture], frames: Array) -> Iterator[Array]:
+    """Of the same frames under each mixture."""
+    batches = list(_expand(frames))
+    for mixture in mixtures:
+        yield np.concatenate([mixture._weigh(batch)[2] for batch in batches])
+
+
+def log_mean_density(log_density: Array) -> float:
+    """ln F, for F = (1/T)·Σ p(xₜ). A few frames dominate it."""
+    peak = log_density.max()
+    return float(peak + np.log(np.exp(np.maximum(log_density - peak, -50)).mean()))
+
+
+def _expand(frames: Array) -> Iterator[Array]:
+    dtype = np.result_type(frames, np.float32)
+    for start in range(0, len(frames), _ROWS_AT_ONCE):
+        batch = frames[start : start + _ROWS_AT_ONCE].astype(dtype, copy=False)
+        yield np.column_stack([batch, batch**2, np.ones(len(batch), dtype)])

@@ -45,3 +45,15 @@ def coarsen(values: Array, *, steps: float) -> Array:
     step = 2.0 ** np.round(np.log2(np.sqrt(np.mean(values**2)) / steps + 1e-30))
     rounded: Array = (np.round(values / step) * step + 0.0).astype(np.float16)
     return rounded
+
+
+def coarsen_direction(vectors: Array) -> Array:
+    """Rounding errors average out over a vector's dimensions, so long ones need few bits."""
+    return coarsen(vectors, steps=70 / np.sqrt(vectors.shape[-1]))
+
+
+def coarsen_columns(table: Array, *, steps: float) -> Array:
+    """Like `coarsen`, with a grid for each column that suits the column's spread."""
+    step = 2.0 ** np.round(np.log2(table.std(axis=0) / steps + 1e-6))
+    rounded: Array = (np.round(table / step) * step + 0.0).astype(np.float16)
+    return rounded

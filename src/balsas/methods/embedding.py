@@ -9,7 +9,7 @@ import numpy as np
 from balsas.core.arrays import Array, Arrays
 from balsas.core.method import VECTOR, Scorer
 from balsas.core.speech import Speech
-from balsas.learn.vectors import row_products, unit
+from balsas.learn.vectors import coarsen_direction, row_products, unit
 
 
 class Embedder(Protocol):
@@ -35,6 +35,9 @@ class EmbeddingMethod:
 
     def enrol(self, features: Arrays) -> Arrays:
         return {VECTOR: features[VECTOR]}
+
+    def compact(self, voiceprint: Arrays) -> Arrays:
+        return {VECTOR: coarsen_direction(voiceprint[VECTOR])}
 
     def scorer(self, voiceprints: Sequence[Arrays]) -> Scorer:
         matrix = unit(np.array([voiceprint[VECTOR] for voiceprint in voiceprints], np.float32))

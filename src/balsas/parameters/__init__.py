@@ -5,5 +5,5 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 
 
-def parameter_file(name: str, folder: Path = FOLDER) -> Path:
-    return folder / f"{name}.npz"
+def parameter_file(label: str, folder: Path = FOLDER) -> Path:
+    return folder / f"{label.replace(':', '.')}.npz"  # Windows forbids a colon

@@ -1,22 +1,36 @@
 """A fitted method in each of its bands, and its own scores before any back end."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from balsas.audio.detector import Detector
-from balsas.core.arrays import Array, Arrays
-from balsas.core.method import Band, Method, Recipe
+from balsas.core.arrays import Arrays, unnest
+from balsas.core.errors import InputError
+from balsas.core.method import WORDS, Band, Compute, Method, Recipe
 from balsas.core.speech import Condition, Speech
+from balsas.core.words import Words
+
+_NARROW_TOP_HZ = 3700
 
 
 @dataclass(frozen=True)
 class Voice:
     """One person's speech as features, in every band that it fills."""
 
-    features: Mapping[Band, Arrays]
+    features: Mapping[str, Arrays]
     condition: Condition
+
+    def saying(self, words: Words) -> "Voice":
+        if not words:
+            return self
+        said = {key: {**found, WORDS: np.array(words)} for key, found in self.features.items()}
+        return Voice(said, self.condition)
+
+    def part(self, prefix: object) -> "Voice":
+        """What a system made of several others filed under one of them."""
+        return Voice(unnest(prefix, self.features), self.condition)
 
 
 @dataclass(frozen=True)
@@ -29,26 +43,39 @@ class Analyser:
         bands = suitable_bands(list(self.methods), speech.condition)
         return Voice({band: self.methods[band].extract(speech) for band in bands}, speech.condition)
 
+    def heard(self, condition: Condition) -> Condition:
+        """To a method that never hears above the narrow band, a wider recording is the same."""
+        if Band.WIDE in self.recipe.bands:
+            return condition
+        return replace(condition, bandwidth_hz=min(condition.bandwidth_hz, _NARROW_TOP_HZ))
+
     def pool(self, voices: Sequence[Voice]) -> Voice:
         """Several takes of one voice, in the bands that they all fill."""
         if len(voices) == 1:
             return voices[0]
-        features = {
+        features: dict[str, Arrays] = {
             band: method.pool([voice.features[band] for voice in voices])
             for band, method in self.methods.items()
             if all(band in voice.features for voice in voices)
         }
         return Voice(features, Condition.pooled([voice.condition for voice in voices]))
 
-    def enrol(self, voice: Voice) -> dict[Band, Arrays]:
-        return {band: self.methods[band].enrol(found) for band, found in voice.features.items()}
 
-    def score(self, voiceprints: Sequence[Mapping[Band, Arrays]], probe: Voice) -> Array:
-        scores = np.empty(len(voiceprints))
-        for band, rows in by_common_band(voiceprints, probe.features):
-            scorer = self.methods[band].scorer([voiceprints[row][band] for row in rows])
-            scores[rows] = scorer(probe.features[band])
-        return scores
+def fit_analyser(
+    recipe: Recipe,
+    background: Callable[[], Iterable[Speech]],
+    detector: Detector,
+    compute: Compute,
+) -> Analyser:
+    methods: dict[Band, Method] = {}
+    for band in recipe.bands:
+        takes = (t for t in background() if band in suitable_bands(recipe.bands, t.condition))
+        try:
+            methods[band] = recipe.fit(takes, band, compute)
+        except InputError:
+            if not methods:  # a population of calls has no wide band, and needs none
+                raise
+    return Analyser(recipe, methods, detector)
 
 
 def suitable_bands(bands: Sequence[Band], condition: Condition) -> list[Band]:
@@ -56,11 +83,11 @@ def suitable_bands(bands: Sequence[Band], condition: Condition) -> list[Band]:
 
 
 def by_common_band(
-    known: Sequence[Mapping[Band, object]], probe: Mapping[Band, object]
+    known: Sequence[Mapping[str, object]], probe: Mapping[str, object]
 ) -> Iterator[tuple[Band, list[int]]]:
     """The rows of `known`, grouped by the last band that each shares with the probe."""
     rest = list(range(len(known)))
     for band in reversed(list(probe)):
         if rows := [row for row in rest if band in known[row]]:
-            yield band, rows
+            yield Band(band), rows
             rest = [row for row in rest if band not in known[row]]

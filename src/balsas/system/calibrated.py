@@ -1,58 +1,58 @@
-"""A whole system: from voices to likelihood ratios."""
+"""One method with its back end in each band."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from balsas.calibration.backend import Backend
+from balsas.calibration.backend import Backend, Weighed
 from balsas.calibration.normaliser import Side
 from balsas.calibration.takes import Take
-from balsas.core.arrays import Array, Arrays
-from balsas.core.method import Band
+from balsas.core.arrays import Arrays
+from balsas.core.method import Band, Timed
 from balsas.system.analyser import Analyser, Voice, by_common_band
+from balsas.system.base import Analysing
 
-Probe = Mapping[Band, Side]
-
-
-@dataclass(frozen=True)
-class Enrolment:
-    sides: Probe
-    voiceprints: Mapping[Band, Arrays]
+Sides = Mapping[str, Side]
 
 
 @dataclass(frozen=True)
-class System:
+class Enrolled:
+    sides: Sides
+    voiceprints: Mapping[str, Arrays]
+
+
+@dataclass(frozen=True)
+class Calibrated(Analysing):
     analyser: Analyser
     backends: Mapping[Band, Backend]
-    fingerprint: str
+    fingerprint: str = ""
 
-    def prepare(self, voice: Voice) -> Probe:
+    def prepare(self, voice: Voice) -> Sides:
+        condition = self.analyser.heard(voice.condition)
         return {
-            band: self.backends[band].normaliser.prepare(Take(features, voice.condition))
-            for band, features in voice.features.items()
+            band: backend.normaliser.prepare(Take(voice.features[band], condition))
+            for band, backend in self.backends.items()
+            if band in voice.features
         }
 
-    def enrol(self, voice: Voice) -> Enrolment:
+    def enrol(self, voice: Voice) -> Enrolled:
         sides, methods = self.prepare(voice), self.analyser.methods
-        return Enrolment(sides, {band: methods[band].enrol(sides[band].features) for band in sides})
+        return Enrolled(sides, {b: methods[Band(b)].enrol(sides[b].features) for b in sides})
 
-    def weigh(self, known: Sequence[Enrolment], probe: Probe) -> Array:
-        """A column for each of `known`, with the rows of `Backend.weigh`."""
-        ratios = np.empty((4, len(known)))
-        for band, rows in by_common_band([enrolment.sides for enrolment in known], probe):
+    def weigh(self, known: Sequence[Enrolled], probe: Sides, shift: float = 0.0) -> Weighed:
+        columns = np.empty((len(Weighed._fields), len(known)))
+        for band, rows in by_common_band([one.sides for one in known], probe):
             scorer = self.analyser.methods[band].scorer([known[i].voiceprints[band] for i in rows])
             sides = [known[row].sides[band] for row in rows]
             raw = scorer(probe[band].features)
-            ratios[:, rows] = self.backends[band].weigh(raw, sides, probe[band])
-        return ratios
+            columns[:, rows] = self.backends[band].weigh(raw, sides, probe[band], shift)
+        return Weighed(*columns)
 
-    def agreement(self, first: Voice, second: Voice) -> float:
-        """The unbounded log ratio of one pair."""
-        return float(self.weigh([self.enrol(first)], self.prepare(second))[0, 0])
-
-
-def any_of(llrs: Array) -> Array:
-    """The log ratio that one of the voices along the first axis, whichever, is the known one."""
-    combined: Array = np.logaddexp.reduce(llrs, axis=0) - np.log(len(llrs))
-    return combined
+    def details(self, known: Enrolled, probe: Sides) -> dict[str, Any]:
+        ((band, _),) = by_common_band([known.sides], probe)
+        if not isinstance(method := self.analyser.methods[band], Timed):
+            return {}
+        rows = method.timeline(known.voiceprints[band], probe[band].features)
+        return {"timeline": [(round(start, 2), round(value, 4)) for start, value in rows.tolist()]}

@@ -3,56 +3,105 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from balsas.audio.detector import Detector, shipped_detector
 from balsas.calibration.backend import Backend
-from balsas.core.arrays import Array, nest, unnest
+from balsas.calibration.fusion import Weighting
+from balsas.core.arrays import Array, Arrays, nest, unnest
 from balsas.core.errors import UsageError
-from balsas.core.method import Band, Compute
+from balsas.core.method import Compute, Recipe
 from balsas.formats.archive import not_an_archive, read_archive, write_archive
+from balsas.methods.fusion import Fusion
 from balsas.methods.registry import make_recipe, settings_of
+from balsas.parameters import parameter_file
 from balsas.system.analyser import Analyser
-from balsas.system.calibrated import System
+from balsas.system.calibrated import Calibrated
+from balsas.system.fused import Fused
+
+Stored = Calibrated | Fused
 
 _KIND = "system"
 
 
-def save_system(
-    path: Path, analyser: Analyser, backends: Mapping[Band, Backend], *, shipped: bool = False
-) -> str:
+def save_system(path: Path, system: Stored, *, shipped: bool = False) -> str:
     """Write a system, and return its fingerprint.
 
-    A user's system carries its speech detector, so that an upgrade cannot change its results.
+    A user's system carries its speech detector and its members, so that an upgrade cannot change
+    its results. A shipped one finds them beside it.
     """
-    arrays: dict[str, Array] = nest("detector", analyser.detector.parameters())
-    for band, backend in backends.items():
-        arrays |= nest(f"{band}/method", analyser.methods[band].parameters())
-        arrays |= nest(f"{band}/backend", backend.parameters())
-    header = {"method": analyser.recipe.name, "settings": settings_of(analyser.recipe)}
+    arrays = {**nest("detector", system.detector.parameters()), **_arrays(system)}
+    header: dict[str, Any] = _header(system)
+    if isinstance(system, Fused):
+        header["members"] = [_header(member) for member in system.members]
     digest = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
-    fingerprint = digest.hexdigest()[:16]
+    header["fingerprint"] = digest.hexdigest()[:16]
     if shipped:
-        arrays = {name: array for name, array in arrays.items() if not name.startswith("detector/")}
-    write_archive(path, _KIND, {**header, "fingerprint": fingerprint}, arrays)
-    return fingerprint
+        arrays = {k: v for k, v in arrays.items() if not k.startswith(("detector/", "members/"))}
+    write_archive(path, _KIND, header, arrays)
+    return str(header["fingerprint"])
 
 
-def load_system(path: Path, compute: Compute) -> System:
+def load_system(path: Path, compute: Compute) -> Stored:
     header, arrays = read_archive(path, _KIND)
     try:
-        recipe = make_recipe(header["method"], header["settings"])
-        methods, backends = {}, {}
-        for band in recipe.bands:
-            if stored := unnest(f"{band}/backend", arrays):
-                methods[band] = recipe.restore(unnest(f"{band}/method", arrays), band, compute)
-                backends[band] = Backend.restore(methods[band], stored)
-        if recipe.bands[0] not in backends:
-            raise not_an_archive(path, _KIND)
         weights = unnest("detector", arrays)
         detector = Detector.restore(weights) if weights else shipped_detector()
-        return System(Analyser(recipe, methods, detector), backends, header["fingerprint"])
+        recipe = make_recipe(header["method"], header["settings"])
+        if isinstance(recipe, Recipe):
+            found = _restore(recipe, arrays, detector, compute)
+            return replace(found, fingerprint=header["fingerprint"])
+        if weights:
+            members = [
+                _restore(_recipe(own), unnest(f"members/{index}", arrays), detector, compute)
+                for index, own in enumerate(header["members"])
+            ]
+        else:
+            members = load_members(recipe, compute, path.parent)
+        weighting = Weighting(**unnest("weighting", arrays))
+        return Fused(recipe, members, weighting, header["fingerprint"])
     except (KeyError, TypeError, UsageError) as error:
         raise not_an_archive(path, _KIND) from error
+
+
+def load_members(fusion: Fusion, compute: Compute, folder: Path) -> list[Calibrated]:
+    """The systems that ship in `folder` under the members' names."""
+    loaded = [load_system(parameter_file(label, folder), compute) for label in fusion.members]
+    return [member for member in loaded if isinstance(member, Calibrated)]
+
+
+def _header(system: Stored) -> dict[str, Any]:
+    return {"method": system.recipe.name, "settings": settings_of(system.recipe)}
+
+
+def _recipe(header: Mapping[str, Any]) -> Recipe:
+    if not isinstance(recipe := make_recipe(header["method"], header["settings"]), Recipe):
+        raise TypeError(header["method"])
+    return recipe
+
+
+def _arrays(system: Stored) -> dict[str, Array]:
+    arrays: dict[str, Array] = {}
+    if isinstance(system, Fused):
+        for index, member in enumerate(system.members):
+            arrays |= nest(f"members/{index}", _arrays(member))
+        return arrays | nest("weighting", vars(system.weighting))
+    for band, backend in system.backends.items():
+        arrays |= nest(f"{band}/method", system.analyser.methods[band].parameters())
+        arrays |= nest(f"{band}/backend", backend.parameters())
+    return arrays
+
+
+def _restore(recipe: Recipe, arrays: Arrays, detector: Detector, compute: Compute) -> Calibrated:
+    methods, backends = {}, {}
+    for band in recipe.bands:
+        if stored := unnest(f"{band}/backend", arrays):
+            methods[band] = recipe.restore(unnest(f"{band}/method", arrays), band, compute)
+            backends[band] = Backend.restore(methods[band], stored)
+    if recipe.bands[0] not in backends:
+        raise KeyError(recipe.bands[0])
+    return Calibrated(Analyser(recipe, methods, detector), backends)

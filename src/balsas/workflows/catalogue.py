@@ -16,11 +16,12 @@ class MethodEntry(Result):
     summary: str
     default: bool
     settings: dict[str, Any]
+    presets: list[str]
 
 
 def list_methods() -> list[MethodEntry]:
     return [
-        MethodEntry(name, recipe.summary, name == DEFAULT, settings_of(recipe()))
+        MethodEntry(name, recipe.summary, name == DEFAULT, settings_of(recipe()), [*recipe.presets])
         for name, recipe in RECIPES.items()
     ]
 

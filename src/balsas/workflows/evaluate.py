@@ -1,9 +1,10 @@
 """Error rates and calibration of methods, or of any tool's scores, on labelled trials."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,11 @@ def evaluate(
     prior: float = 0.01,
     draws: int = 200,
     exact: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    text: str | None = None,
+    known_text: str | None = None,
+    text_method: str | None = None,
+    raw: bool = False,
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
@@ -61,11 +67,21 @@ def evaluate(
         from balsas.workflows.score import score
 
         scored = score(
-            listed, method=name, system=file, exact=exact, threads=threads, progress=progress
+            listed,
+            method=name,
+            system=file,
+            settings=settings,
+            text=text,
+            known_text=known_text,
+            text_method=text_method,
+            raw=raw,
+            exact=exact,
+            threads=threads,
+            progress=progress,
         )
         if not scored.count:
             raise InputError(scored.refusals[0].code, f"no trial was scored; {scored.refusals[0]}")
-        columns[file or scored.method] = scored.values
+        columns[file or name or scored.method] = scored.values
         warnings += [*scored.warnings, *(f"refused {refusal}" for refusal in scored.refusals)]
 
     draws = draws if truth.speaker_count >= MIN_SPEAKERS else 0

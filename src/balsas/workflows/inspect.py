@@ -1,11 +1,13 @@
 """What a recording holds, measured from its samples."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from balsas.audio.recording import survey
 from balsas.audio.source import AudioInput, as_source
 from balsas.core.results import Result
 from balsas.core.speech import Interval, Speech
+from balsas.formats.files import PathLike
 from balsas.workflows.parallel import serial_algebra
 
 
@@ -43,12 +45,22 @@ class Inspection(Measures, Result):
     warnings: list[str]
 
 
-def inspect(audio: AudioInput) -> Inspection:
-    """Format, net speech and condition. A recording without speech is reported, not refused."""
+def inspect(
+    audio: AudioInput, *, plot: PathLike | None = None, at: float | None = None
+) -> Inspection:
+    """Format, net speech and condition. A recording without speech is reported, not refused.
+
+    `plot` names a picture of the analysis, which looks closely at the second `at`.
+    """
     source = as_source(audio)
     with serial_algebra():
         recording = survey(source)
     main = max(recording.distinct, key=lambda speech: speech.condition.speech_seconds, default=None)
+    if plot is not None:
+        from balsas.report.portrait import plot_portrait
+        from balsas.workflows.portrait import portray
+
+        plot_portrait(Path(plot), portray(recording, main, at))
     track = recording.tracks[0]
     return Inspection(
         **asdict(_measures(main)),

@@ -3,8 +3,10 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +15,22 @@ import numpy as np
 from balsas.audio.recording import survey
 from balsas.audio.source import AudioInput, Source, as_source
 from balsas.core.arrays import Array
-from balsas.core.errors import BalsasError, InputError, OtherWeightsError, UsageError
+from balsas.core.errors import BalsasError, InputError, UsageError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent, tracked
+from balsas.core.refusals import naming, score_each
+from balsas.core.speech import Speech
+from balsas.core.words import Words
 from balsas.formats.files import PathLike
-from balsas.formats.trials import TrialList, read_trials
-from balsas.system.analyser import Analyser, Voice
-from balsas.system.calibrated import System, any_of
+from balsas.formats.trials import Texts, TrialList, read_trials
+from balsas.system.analyser import Voice
+from balsas.system.base import Enrolment, Probe, System
 from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
-from balsas.workflows.systems import (
-    Settings,
-    naming_remedies,
-    open_system,
-    untrained_analyser,
-)
-from balsas.workflows.voices import Agreement, one_take, usable_speech
+from balsas.workflows.prompts import with_word_check, words_of_both
+from balsas.workflows.systems import Settings, naming_remedies, open_raw, open_system
+from balsas.workflows.voices import one_take, usable_speech
+
+_LEAST_BACKGROUND = 3
 
 
 @dataclass(frozen=True)
@@ -60,22 +63,17 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class _Judge:
-    """The steps that differ between ratios and raw scores."""
-
-    analyser: Analyser
-    agreement: Agreement
-    enrol: Callable[[Voice], Any]
-    prepare: Callable[[Voice], Any]
-    score: Callable[[Sequence[Any], list[Any]], Array]
+class _Role:
+    is_known: bool
+    words: Words
 
 
 @dataclass
 class _File:
-    """A file in whichever roles the list gives it. A refused role stays empty."""
+    """A file in whichever roles the list gives it. A refused role is missing."""
 
-    enrolment: Any = None
-    probes: list[Any] = field(default_factory=list)
+    enrolments: dict[Words, Enrolment] = field(default_factory=dict)
+    probes: dict[Words, list[Probe]] = field(default_factory=dict)
     refusals: list[BalsasError] = field(default_factory=list)
     warnings: tuple[str, ...] = ()
 
@@ -86,6 +84,9 @@ def score(
     method: str | None = None,
     system: PathLike | None = None,
     settings: Settings | None = None,
+    text: str | None = None,
+    known_text: str | None = None,
+    text_method: str | None = None,
     raw: bool = False,
     exact: bool = False,
     known_channel: int | None = None,
@@ -95,7 +96,7 @@ def score(
 ) -> Scores:
     """The llr of each trial in a list's file, or of each (known, questioned) pair of recordings.
 
-    With `raw`, the method's own value instead.
+    With `raw`, the method's own value instead. The texts are for trials that carry none.
     """
     held: dict[str, Source] = {}
     if isinstance(trials, TrialList):
@@ -105,38 +106,84 @@ def score(
     else:
         listed, held = _name_pairs(list(trials))
     compute = Compute(count_threads(threads), exact)
-    with naming_remedies():
-        judge = (_raw_judge if raw else _ratio_judge)(method, system, settings, compute)
-
     paths = {name: listed.locate(name) for name in {*listed.known, *listed.questioned}}
-    known_paths = [paths[name] for name in listed.known]
-    known = set(known_paths)
-    rows_of: dict[str, list[int]] = defaultdict(list)
-    for row, name in enumerate(listed.questioned):
-        rows_of[paths[name]].append(row)
-
-    def analyse(path: str) -> _File:
-        roles = {"known": known_channel} if path in known else {}
-        roles |= {"questioned": questioned_channel} if path in rows_of else {}
-        return _analyse(judge, held.get(path, path), roles)
-
     order = sorted(set(paths.values()))
-    values = np.full(len(known_paths), np.nan)
-    with serial_algebra():
+    known_words, words = _words(listed, text, known_text)
+    known = list(zip([paths[name] for name in listed.known], known_words, strict=True))
+    rows_of: dict[tuple[str, Words], list[int]] = defaultdict(list)
+    for row, name in enumerate(listed.questioned):
+        rows_of[paths[name], words[row]].append(row)
+    roles: dict[str, list[_Role]] = defaultdict(list)
+    for is_known, sides in ((True, dict.fromkeys(known)), (False, rows_of)):
+        for path, said in sides:
+            roles[path].append(_Role(is_known, said))
+
+    warnings: list[str] = []
+    with naming_remedies(), serial_algebra():
+        opened: System
+        if raw:
+            background = partial(_background, [held.get(path, path) for path in order], warnings)
+            opened = open_raw(method, system, settings, compute, background)
+        else:
+            opened = open_system(method, system, settings, compute)
+            opened = with_word_check(opened, text_method) if any(words) else opened
+
+        def analyse(path: str) -> _File:
+            channels = known_channel, questioned_channel
+            return _analyse(opened, held.get(path, path), roles[path], *channels)
+
         analysed = map_in_order(analyse, order, compute.threads)
         files = dict(zip(order, tracked(analysed, len(order), "Analysing", progress), strict=True))
-        for path, rows in tracked(rows_of.items(), len(rows_of), "Scoring", progress):
-            enrolments = {row: files[known_paths[row]].enrolment for row in rows}
-            usable = {row: found for row, found in enrolments.items() if found is not None}
-            if usable and files[path].probes:
-                values[list(usable)] = judge.score(list(usable.values()), files[path].probes)
+        refusals = [refusal for file in files.values() for refusal in file.refusals]
+        values = np.full(len(known), np.nan)
+        for (path, said), rows in tracked(rows_of.items(), len(rows_of), "Scoring", progress):
+            if probes := files[path].probes.get(said):
+                enrolments = [files[known[row][0]].enrolments.get(known[row][1]) for row in rows]
+                values[rows], refused = score_each(partial(_weigh, opened, probes), enrolments)
+                refusals += [
+                    InputError(error.code, f"{path}, against {known[rows[i]][0]}: {error}")
+                    for i, error in refused.items()
+                ]
     return Scores(
-        judge.analyser.recipe.name,
+        opened.recipe.name,
         listed,
         values,
-        refusals=list({str(r): r for file in files.values() for r in file.refusals}.values()),
-        warnings=[warning for file in files.values() for warning in file.warnings],
+        refusals=list({str(refusal): refusal for refusal in refusals}.values()),
+        warnings=[*dict.fromkeys(warnings), *(w for file in files.values() for w in file.warnings)],
     )
+
+
+def _words(
+    listed: TrialList, text: str | None, known_text: str | None
+) -> tuple[list[Words], list[Words]]:
+    """What the known and the questioned side of each trial say."""
+    if not listed.texts:
+        said, (known_said,) = words_of_both(text, known_text, 1)
+        return [known_said] * len(listed.known), [said] * len(listed.known)
+    own = [listed.texts.get(row, Texts(None, "", "")) for row in range(len(listed.known))]
+    if bare := [row for row, texts in enumerate(own) if not (texts.questioned or text)]:
+        pair = f"{listed.known[bare[0]]} {listed.questioned[bare[0]]}"
+        raise InputError("bad_list", f"other trials have a text, but {pair} has none")
+    both = [words_of_both(one.questioned or text, one.known or known_text, 1) for one in own]
+    return [known_said for _, (known_said,) in both], [said for said, _ in both]
+
+
+def _weigh(system: System, probes: list[Probe], known: Sequence[Enrolment]) -> Array:
+    return system.any_of(np.array([system.weigh(known, probe).llr for probe in probes]))
+
+
+def _background(recordings: list[str | Source], warnings: list[str]) -> Iterator[Speech]:
+    """The list's own speech, for settings that need a background model and have none."""
+    if len(recordings) < _LEAST_BACKGROUND:
+        raise UsageError(
+            "not_calibrated",
+            f"these settings need a background model: list at least {_LEAST_BACKGROUND} "
+            "recordings to fit one on, or use `balsas train`",
+        )
+    warnings.append("the background model was fitted on this list, so its values depend on it")
+    for index in np.random.default_rng(0).permutation(len(recordings)):
+        with suppress(InputError):
+            yield from usable_speech(survey(as_source(recordings[index])), None)
 
 
 def _name_pairs(pairs: list[tuple[AudioInput, AudioInput]]) -> tuple[TrialList, dict[str, Source]]:
@@ -159,58 +206,34 @@ def _name_pairs(pairs: list[tuple[AudioInput, AudioInput]]) -> tuple[TrialList, 
     return TrialList(known, questioned, [None] * len(pairs)), held
 
 
-def _analyse(judge: _Judge, audio: str | Source, roles: dict[str, int | None]) -> _File:
+def _analyse(
+    system: System,
+    audio: str | Source,
+    roles: list[_Role],
+    known_channel: int | None,
+    questioned_channel: int | None,
+) -> _File:
     try:
-        recording = survey(as_source(audio), judge.analyser.detector)
+        recording = survey(as_source(audio), system.detector)
     except InputError as error:
         return _File(refusals=[error.with_traceback(None)])
     file = _File(warnings=recording.warnings)
     voices: dict[int, Voice] = {}
-    for role, channel in roles.items():
+    for role in roles:
         try:
-            speech = usable_speech(recording, channel)
-            voices |= {
-                s.channel: judge.analyser.analyse(s) for s in speech if s.channel not in voices
-            }
-            chosen = {found.channel: voices[found.channel] for found in speech}
-            if role == "known":
-                file.enrolment = judge.enrol(
-                    one_take(recording.name, chosen, judge.analyser, judge.agreement)
-                )
-            else:
-                file.probes = [judge.prepare(voice) for voice in chosen.values()]
+            speech = usable_speech(
+                recording, known_channel if role.is_known else questioned_channel
+            )
+            with naming(recording.name):
+                voices |= {s.channel: system.analyse(s) for s in speech if s.channel not in voices}
+            chosen = {found.channel: voices[found.channel].saying(role.words) for found in speech}
+            take = one_take(recording.name, chosen, system) if role.is_known else None
+            with naming(recording.name):
+                if take:
+                    file.enrolments[role.words] = system.enrol(take)
+                else:
+                    file.probes[role.words] = [system.prepare(voice) for voice in chosen.values()]
         except (InputError, UsageError) as error:
-            # A traceback would keep the recording's samples alive.
-            file.refusals.append(error.with_traceback(None))
+            # A traceback, or the error before, would keep the recording's samples alive.
+            file.refusals.append(type(error)(error.code, error.message))
     return file
-
-
-def _ratio_judge(
-    method: str | None, system: PathLike | None, settings: Settings | None, compute: Compute
-) -> _Judge:
-    opened: System = open_system(method, system, settings, compute)
-
-    def weigh(known: Sequence[Any], probes: list[Any]) -> Array:
-        return any_of(np.array([opened.weigh(known, probe)[1] for probe in probes]))
-
-    return _Judge(opened.analyser, opened.agreement, opened.enrol, opened.prepare, weigh)
-
-
-def _raw_judge(
-    method: str | None, system: PathLike | None, settings: Settings | None, compute: Compute
-) -> _Judge:
-    agreement: Agreement
-    try:
-        opened = open_system(method, system, settings, compute)
-        analyser, agreement = opened.analyser, opened.agreement
-    except OtherWeightsError:
-        if system is not None:
-            raise
-        # Without a calibration nothing can vouch that two channels hold one voice.
-        analyser, agreement = untrained_analyser(method, settings, compute), lambda *_: 0.0
-
-    def best(known: Sequence[Any], probes: list[Voice]) -> Array:
-        highest: Array = np.max([analyser.score(known, probe) for probe in probes], axis=0)
-        return highest
-
-    return _Judge(analyser, agreement, analyser.enrol, lambda voice: voice, best)

@@ -1,49 +1,57 @@
 """Choosing and opening the system that a command runs on."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from balsas.audio.detector import shipped_detector
-from balsas.core.errors import HubError, UsageError
-from balsas.core.method import Compute
+from balsas.calibration.fusion import Weighting
+from balsas.core.errors import HubError, OtherWeightsError, UsageError
+from balsas.core.method import Compute, Recipe
+from balsas.core.speech import Speech
 from balsas.formats.files import PathLike
 from balsas.methods.neural.download import HOW_TO_GET
-from balsas.methods.registry import BUILT_IN, DEFAULT, make_recipe, settings_of
-from balsas.parameters import parameter_file
-from balsas.system.analyser import Analyser
-from balsas.system.calibrated import System
-from balsas.system.storage import load_system
+from balsas.methods.registry import (
+    BUILT_IN,
+    DEFAULT,
+    AnyRecipe,
+    changed_settings,
+    labels_of,
+    make_recipe,
+    settings_of,
+    shipped_label,
+)
+from balsas.parameters import FOLDER, parameter_file
+from balsas.system.analyser import Analyser, fit_analyser
+from balsas.system.base import System
+from balsas.system.fused import Fused
+from balsas.system.raw import Raw
+from balsas.system.storage import Stored, load_members, load_system
 
 Settings = Mapping[str, Any]
 
 
 def open_system(
     method: str | None, system: PathLike | None, settings: Settings | None, compute: Compute
-) -> System:
+) -> Stored:
     """The trained `system` if one is named, else the one that ships for `method`."""
-    path = parameter_file(make_recipe(method or DEFAULT).name) if system is None else Path(system)
-    model = os.environ.get("BALSAS_MODEL", "")
-    # A forked child inherits the cache, but not the threads that its systems run on.
-    opened = _load(path, compute, _stamp(path), _stamp(model), os.getpid())
-    recipe = opened.analyser.recipe
-    if method and method != recipe.name:
-        raise UsageError("method_mismatch", f"{path}: is a {recipe.name} system, not {method}")
-    if make_recipe(recipe.name, {**settings_of(recipe), **(settings or {})}) != recipe:
-        raise UsageError(
-            "not_calibrated",
-            "these settings have no calibration; fit one with `balsas train --set ...` "
-            "and pass it with --system",
-        )
+    if system is None:
+        if (label := shipped_label(make_recipe(method or DEFAULT, settings))) is None:
+            raise _not_calibrated()
+        return _open(parameter_file(label), compute)
+    opened = _open(Path(system), compute)
+    if _asked_of(opened, system, method, settings) != opened.recipe:
+        raise _not_calibrated()
     return opened
 
 
 def open_system_or_built_in(
     method: str | None, system: PathLike | None, settings: Settings | None, compute: Compute
-) -> tuple[System, list[str]]:
+) -> tuple[Stored, list[str]]:
     """For a person who chose nothing, a weaker answer that says so beats none."""
     with naming_remedies():
         try:
@@ -55,11 +63,45 @@ def open_system_or_built_in(
             return open_system(BUILT_IN, None, settings, compute), [warning]
 
 
-def untrained_analyser(method: str | None, settings: Settings | None, compute: Compute) -> Analyser:
-    """For methods that learn nothing from a population."""
-    recipe = make_recipe(method or DEFAULT, settings)
-    methods = {band: recipe.fit((), band, compute) for band in recipe.bands}
-    return Analyser(recipe, methods, shipped_detector())
+def open_raw(
+    method: str | None,
+    system: PathLike | None,
+    settings: Settings | None,
+    compute: Compute,
+    background: Callable[[], Iterator[Speech]],
+) -> System:
+    """A method's own values, with any settings.
+
+    It keeps a trained system's parameters if it can, and otherwise learns from `background`.
+    """
+    if system is None:
+        recipe = make_recipe(method or DEFAULT, settings)
+        if not isinstance(recipe, Recipe):
+            members = load_members(recipe, compute, FOLDER)
+            return Fused(recipe, members, Weighting.equal(len(members)))
+        labels = sorted(labels_of(recipe.name), key=lambda label: make_recipe(label) != recipe)
+        alike = (label for label in labels if _keeps_parameters(make_recipe(label), recipe))
+        try:
+            opened = next((_open(parameter_file(label), compute) for label in alike), None)
+        except OtherWeightsError:
+            opened = None
+        if opened is None:
+            takes = background if recipe.needs.background_share else tuple
+            return Raw(fit_analyser(recipe, takes, shipped_detector(), compute))
+    else:
+        opened = _open(Path(system), compute)
+        recipe = _asked_of(opened, system, method, settings)
+        if not _keeps_parameters(opened.recipe, recipe):
+            raise UsageError("bad_setting", f"{system}: was trained with other settings")
+    if isinstance(opened, Fused):
+        return replace(opened, weighting=Weighting.equal(len(opened.members)))
+    if recipe == opened.recipe or not isinstance(recipe, Recipe):
+        return Raw(opened.analyser, opened)
+    methods = {
+        band: recipe.restore(fitted.parameters(), band, compute)
+        for band, fitted in opened.analyser.methods.items()
+    }
+    return Raw(Analyser(recipe, methods, opened.detector))
 
 
 @contextmanager
@@ -71,8 +113,36 @@ def naming_remedies() -> Iterator[None]:
         raise HubError(error.code, message) from error
 
 
+def _asked_of(
+    opened: Stored, path: PathLike, method: str | None, settings: Settings | None
+) -> AnyRecipe:
+    """A system's own settings, with those that were asked for on top."""
+    recipe = opened.recipe
+    if method and (asked := make_recipe(method)).name != recipe.name:
+        raise UsageError("method_mismatch", f"{path}: is a {recipe.name} system, not {asked.name}")
+    return make_recipe(method or recipe.name, settings, base=settings_of(recipe))
+
+
+def _keeps_parameters(trained: AnyRecipe, asked: AnyRecipe) -> bool:
+    return changed_settings(asked, trained).keys() <= trained.scoring_settings
+
+
+def _not_calibrated() -> UsageError:
+    return UsageError(
+        "not_calibrated",
+        "these settings have no calibration, so they give only `balsas score --raw`; "
+        "fit one with `balsas train --set ...` and pass it with --system",
+    )
+
+
+def _open(path: Path, compute: Compute) -> Stored:
+    model = os.environ.get("BALSAS_MODEL", "")
+    # A forked child inherits the cache, but not the threads that its systems run on.
+    return _load(path, compute, _stamp(path), _stamp(model), os.getpid())
+
+
 @lru_cache(maxsize=4)
-def _load(path: Path, compute: Compute, *stamps: object) -> System:
+def _load(path: Path, compute: Compute, *stamps: object) -> Stored:
     """A program that compares many pairs opens the system once, until a file changes."""
     return load_system(path, compute)
 

@@ -1,16 +1,16 @@
 """Which speech of a recording stands for the known person, and which is in question."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
 from balsas.audio.recording import Recording
 from balsas.core.errors import InputError, UsageError
+from balsas.core.refusals import naming
 from balsas.core.speech import MIN_SPEECH_SECONDS, Speech
-from balsas.system.analyser import Analyser, Voice
-
-Agreement = Callable[[Voice, Voice], float]  # the log ratio of a pair
+from balsas.system.analyser import Voice
+from balsas.system.base import System
 
 # Two channels of one recording share a room and an occasion, which flatters any pair of voices.
 _SAME_VOICE_LLR = math.log(100)
@@ -39,15 +39,12 @@ def usable_speech(recording: Recording, channel: int | None) -> list[Speech]:
     return [speech for speech in found if speech.condition.speech_seconds >= MIN_SPEECH_SECONDS]
 
 
-def one_take(
-    name: str,
-    channels: dict[int, Voice],
-    analyser: Analyser,
-    agreement: Agreement,
-) -> Voice:
+def one_take(name: str, channels: dict[int, Voice], system: System) -> Voice:
     """A known recording's channels as one take, provided that they hold one voice."""
     voices = list(channels.values())
-    if not all(agreement(*pair) >= _SAME_VOICE_LLR for pair in combinations(voices, 2)):
+    with naming(name):
+        agreements = [system.agreement(*pair) for pair in combinations(voices, 2)]
+    if min(agreements, default=math.inf) < _SAME_VOICE_LLR:
         listed = ", ".join(
             f"{channel} ({voice.condition.speech_seconds:.1f} s of speech)"
             for channel, voice in channels.items()
@@ -57,20 +54,18 @@ def one_take(
             f"{name}: its channels may hold different voices; "
             f"choose the known one with --known-channel: {listed}",
         )
-    pooled = analyser.pool(voices)
+    pooled = system.pool(voices)
     # Two microphones on one occasion are not twice the speech.
     seconds = max(voice.condition.speech_seconds for voice in voices)
     return replace(pooled, condition=replace(pooled.condition, speech_seconds=seconds))
 
 
-def one_person(
-    takes: Sequence[tuple[str, Voice]], analyser: Analyser, agreement: Agreement
-) -> Voice:
+def one_person(takes: Sequence[tuple[str, Voice]], system: System) -> Voice:
     """Named known takes as one voice, unless one of them is clearly somebody else's."""
     voices = [voice for _, voice in takes]
     if len(voices) > 1:
-        others = (analyser.pool(voices[:i] + voices[i + 1 :]) for i in range(len(voices)))
-        fits = [agreement(rest, voice) for rest, voice in zip(others, voices, strict=True)]
+        others = (system.pool(voices[:i] + voices[i + 1 :]) for i in range(len(voices)))
+        fits = [system.agreement(rest, voice) for rest, voice in zip(others, voices, strict=True)]
         if min(fits) < _OTHER_VOICE_LLR:
             names = [name for name, _ in takes]
             odd = names.pop(fits.index(min(fits)))
@@ -80,4 +75,4 @@ def one_person(
                 f"{odd}: does not sound like the speaker of {rest}; "
                 "leave one out, or compare with each separately",
             )
-    return analyser.pool(voices)
+    return system.pool(voices)

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from balsas.core.arrays import Arrays, nest, unnest
 from balsas.core.errors import OtherWeightsError
-from balsas.core.method import Band, Compute, Method
+from balsas.core.method import Band, Compute, Method, Recipe
 from balsas.core.speech import Speech
 from balsas.learn.vectors import cosine
 from balsas.methods.embedding import EmbeddingMethod
@@ -20,11 +20,10 @@ _RANGE_CLIPS = 200
 
 
 @dataclass(frozen=True)
-class Neural:
+class Neural(Recipe):
     name: ClassVar[str] = "neural"
     summary: ClassVar[str] = "CAM++ speaker network; the most accurate; a 28 MB download"
     bands: ClassVar[tuple[Band, ...]] = (Band.WIDE,)
-    background_share: ClassVar[float] = 0.0
 
     def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method:
         """The weights are given. Only their activations are measured, for INT8."""

@@ -2,23 +2,33 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from balsas.audio.detector import Detector
 from balsas.calibration.fitting import Validation
 from balsas.core.arrays import Array
+from balsas.core.errors import UsageError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent, tracked
+from balsas.formats.archive import write_archive
 from balsas.formats.population import read_population
-from balsas.methods.registry import RECIPES, make_recipe
+from balsas.methods.fusion import Fusion
+from balsas.methods.phonetic import classifier
+from balsas.methods.registry import SHIPPED, make_recipe, needs_text
 from balsas.parameters import parameter_file
-from balsas.system.storage import save_system
+from balsas.system.storage import load_members, load_system, save_system
 from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
+from balsas.workflows.prompts import SHARED_WORDS
 from balsas.workflows.systems import naming_remedies
+from balsas.workflows.training.classes import fit_classifiers, label_frames
 from balsas.workflows.training.detector import draw_scenes, fit_detector
+from balsas.workflows.training.shared_words import fit_shared_words
 from balsas.workflows.training.systems import fit_systems
 from balsas.workflows.training.takes import Session, Studio, group_sessions, read_session
 from balsas.workflows.training.train import read_noises
+
+PARTS = ["detector", classifier.NAME, *SHIPPED, SHARED_WORDS]  # each rests on those before it
 
 
 def rebuild(
@@ -29,30 +39,67 @@ def rebuild(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> dict[str, dict[str, Validation]]:
-    """`data` holds speech/train, speech/cohort and noise. `only` names methods or "detector"."""
+    """`data` holds speech/train, speech/cohort, speech/digits and noise. `only` names `PARTS`."""
+    if unknown := set(only) - set(PARTS):
+        raise UsageError("unknown_method", f"no {min(unknown)!r}; choose from {', '.join(PARTS)}")
+    wanted = set(only or PARTS)
     compute = Compute(count_threads(threads), exact=False)
-    recipes = [make_recipe(name) for name in only or RECIPES if name != "detector"]
     output.mkdir(parents=True, exist_ok=True)
     sessions, noises = read_training_data(data)
-    detector_file = parameter_file("detector", output)
+    digits = group_sessions(read_population(data / "speech/digits"))
     with naming_remedies(), serial_algebra():
-        if not only or "detector" in only:
+        if "detector" in wanted:
             speech = read_speech(sessions, threads, progress)
             scenes = draw_scenes(speech, noises, threads=threads, progress=progress)
             pooled = [scene for group in scenes.values() for scene in group]
-            fit_detector(pooled, progress=progress).save(detector_file)
-        if not recipes:
-            return {}
-        clips = [clip for group in noises.values() for clip in group]
-        studio = Studio(Detector.load(detector_file), clips, True, _warn)
-        fitted = fit_systems(recipes, sessions, studio, compute, progress)
-    validations = {}
-    for recipe, found in zip(recipes, fitted, strict=True):
-        save_system(
-            parameter_file(recipe.name, output), found.analyser, found.backends, shipped=True
+            fit_detector(pooled, progress=progress).save(parameter_file("detector", output))
+        detector = Detector.load(parameter_file("detector", output))
+        if classifier.NAME in wanted:
+            fitted = fit_classifiers(label_frames(sessions, detector, progress))
+            classifier.save_classifiers(parameter_file(classifier.NAME, output), fitted)
+        studio = Studio(
+            detector, [clip for group in noises.values() for clip in group], True, _warn
         )
-        validations[recipe.name] = {str(band): value for band, value in found.validations.items()}
+        workshop = _Workshop(output, studio, compute, progress)
+        free = [label for label in SHIPPED if not needs_text(make_recipe(label))]
+        validations = workshop.fit([label for label in free if label in wanted], sessions)
+        validations |= workshop.fit([x for x in SHIPPED if x in wanted and x not in free], digits)
+        if SHARED_WORDS in wanted:
+            workshop.fit_shared_words(free, digits)
     return validations
+
+
+@dataclass(frozen=True)
+class _Workshop:
+    output: Path
+    studio: Studio
+    compute: Compute
+    progress: Progress
+
+    def fit(self, labels: list[str], sessions: list[Session]) -> dict[str, dict[str, Validation]]:
+        if not labels:
+            return {}
+        recipes = [make_recipe(label) for label in labels]
+        members = (m for recipe in recipes if isinstance(recipe, Fusion) for m in recipe.members)
+        kept = Fusion(tuple(label for label in members if label not in labels))
+        ready = load_members(kept, self.compute, self.output)
+        fitted = fit_systems(recipes, sessions, self.studio, self.compute, self.progress, ready)
+        for label, found in zip(labels, fitted, strict=True):
+            save_system(parameter_file(label, self.output), found.system, shipped=True)
+        return {label: found.validations for label, found in zip(labels, fitted, strict=True)}
+
+    def fit_shared_words(self, labels: list[str], digits: list[Session]) -> None:
+        def fit(label: str) -> float:
+            system = load_system(parameter_file(label, self.output), self.compute)
+            return fit_shared_words(system, digits, replace(self.studio, simulate=False))
+
+        found = map_in_order(fit, labels, self.compute.threads)
+        shifts = dict(
+            zip(labels, tracked(found, len(labels), "Digits", self.progress), strict=True)
+        )
+        write_archive(
+            parameter_file(SHARED_WORDS, self.output), SHARED_WORDS, {"shifts": shifts}, {}
+        )
 
 
 def read_training_data(data: Path) -> tuple[list[Session], dict[str, list[Array]]]:

@@ -1,79 +1,73 @@
 """Fitting methods and their back ends to sessions of speech."""
 
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from balsas.calibration.backend import Backend
 from balsas.calibration.fitting import MIN_SPEAKERS, Validation, fit_backend
-from balsas.calibration.takes import LabelledTake
 from balsas.core.errors import InputError
-from balsas.core.method import Band, Compute, Method, Recipe
+from balsas.core.method import Compute, Recipe
 from balsas.core.progress import Progress, tracked
 from balsas.core.speech import Speech
-from balsas.simulation.oddities import ODDITIES
-from balsas.system.analyser import Analyser, suitable_bands
+from balsas.methods.fusion import Fusion
+from balsas.methods.registry import AnyRecipe, parts_of
+from balsas.system.analyser import Analyser, fit_analyser
+from balsas.system.calibrated import Calibrated
+from balsas.system.storage import Stored
 from balsas.workflows.parallel import map_in_order
+from balsas.workflows.training import corpus
+from balsas.workflows.training.corpus import Entry, analyse_population, takes_of
+from balsas.workflows.training.fusion import fit_fusion
 from balsas.workflows.training.takes import Session, Studio
-
-_TAKES = 12_000  # over the whole population, within the limits for one session
-_SESSION_TAKES = (4, 36)
-_BACKGROUND_TAKES = 1_500
-_ODD_TAKES = 80  # of each rare distortion
 
 
 @dataclass(frozen=True)
 class Fitted:
-    analyser: Analyser
-    backends: dict[Band, Backend]
-    validations: dict[Band, Validation]
+    system: Stored
+    validations: dict[str, Validation]  # by band
 
 
 def fit_systems(
-    recipes: Sequence[Recipe],
+    recipes: Sequence[AnyRecipe],
     sessions: Sequence[Session],
     studio: Studio,
     compute: Compute,
     progress: Progress,
+    ready: Sequence[Calibrated] = (),
 ) -> list[Fitted]:
-    """The recipes share one rendering of the population, which is most of the work."""
+    """The recipes share one rendering of the population, which is much of the work.
+
+    A fusion's members are fitted too, unless they are `ready` from this same population.
+    """
     visits = Counter(session.speaker for session in sessions)
-    backgrounds = [_choose_background(visits, recipe.background_share) for recipe in recipes]
-    analysers = []
-    pairs = list(zip(recipes, backgrounds, strict=True))
-    for recipe, background in tracked(pairs, len(pairs), "Fitting backgrounds", progress):
-        own = [session for session in sessions if not background or session.speaker in background]
-        analysers.append(_fit_analyser(recipe, own, studio, compute))
+    systems = {system.recipe: system for system in ready}
+    parts = list(dict.fromkeys(part for recipe in recipes for part in parts_of(recipe)))
+    backgrounds = {part: _choose_background(visits, part.needs.background_share) for part in parts}
+    analysers = [
+        systems[part].analyser
+        if part in systems
+        else _fit_analyser(part, backgrounds[part], sessions, studio, compute)
+        for part in tracked(parts, len(parts), "Fitting backgrounds", progress)
+    ]
+    entries = analyse_population(analysers, sessions, studio, compute.threads, progress)
 
-    # Speakers with one session give no same-speaker trials, so half as many takes will do.
-    halves = sum(1 + (visits[session.speaker] > 1) for session in sessions)
-    count = int(np.clip(2 * _TAKES // halves, *_SESSION_TAKES))
+    def calibrate(analyser: Analyser) -> tuple[Calibrated, dict[str, Validation]]:
+        return _fit_backends(analyser, entries, backgrounds[analyser.recipe])
 
-    odd_share = _ODD_TAKES / len(sessions)
-
-    def analyse(number: int) -> list[tuple[int, Band, LabelledTake]]:
-        session, rng = sessions[number], np.random.default_rng(number)
-        labels = session.speaker, session.name, session.sex
-        oddities = [name for name in ODDITIES if rng.random() < odd_share]
-        own = count if visits[session.speaker] > 1 else count // 2
-        return [
-            (index, band, LabelledTake(features, speech.condition, *labels, simulated, oddity))
-            for speech, simulated, oddity in studio.takes(session, own, oddities)
-            for index, analyser in enumerate(analysers)
-            for band, features in analyser.analyse(speech).features.items()
-        ]
-
-    takes: list[dict[Band, list[LabelledTake]]] = [defaultdict(list) for _ in recipes]
-    analysed = map_in_order(analyse, range(len(sessions)), compute.threads)
-    for found in tracked(analysed, len(sessions), "Analysing sessions", progress):
-        for index, band, take in found:
-            takes[index][band].append(take)
-    jobs = zip(analysers, takes, backgrounds, strict=True)
-    fitted = map_in_order(lambda job: _fit_backends(*job), jobs, compute.threads)
-    return list(tracked(fitted, len(recipes), "Calibrating", progress))
+    new = [analyser for analyser in analysers if analyser.recipe not in systems]
+    fitted: dict[AnyRecipe, Fitted] = {}
+    found = map_in_order(calibrate, new, compute.threads)
+    for system, validations in tracked(found, len(new), "Calibrating", progress):
+        systems[system.recipe], fitted[system.recipe] = system, Fitted(system, validations)
+    for fusion in (recipe for recipe in recipes if isinstance(recipe, Fusion)):
+        members = [systems[part] for part in parts_of(fusion)]
+        background = frozenset().union(*(backgrounds[part] for part in parts_of(fusion)))
+        fused, validation = fit_fusion(fusion, members, entries, background, compute.threads)
+        fitted[fusion] = Fitted(fused, {"any": validation})
+    return [fitted[recipe] for recipe in recipes]
 
 
 def _choose_background(visits: Counter[str], share: float) -> frozenset[str]:
@@ -92,37 +86,40 @@ def _choose_background(visits: Counter[str], share: float) -> frozenset[str]:
 
 
 def _fit_analyser(
-    recipe: Recipe, sessions: Sequence[Session], studio: Studio, compute: Compute
+    recipe: Recipe,
+    speakers: frozenset[str],
+    sessions: Sequence[Session],
+    studio: Studio,
+    compute: Compute,
 ) -> Analyser:
-    count = int(np.clip(_BACKGROUND_TAKES // len(sessions), 1, _SESSION_TAKES[1]))
-    order = np.random.default_rng(0).permutation(len(sessions))
+    own = [session for session in sessions if not speakers or session.speaker in speakers]
+    count = int(np.clip(recipe.needs.background_takes // len(own), 1, corpus.SESSION_TAKES[1]))
 
-    def background(band: Band) -> Iterator[Speech]:
-        def render(index: int) -> list[Speech]:
-            return [made.speech for made in studio.takes(sessions[index], count)]
+    def render(index: int) -> list[Speech]:
+        return [made.speech for made in studio.takes(own[index], range(count))]
 
+    def background() -> Iterator[Speech]:
+        order = np.random.default_rng(0).permutation(len(own))
         for takes in map_in_order(render, order, compute.threads, ahead=2):
-            yield from (t for t in takes if band in suitable_bands(recipe.bands, t.condition))
+            yield from takes
 
-    methods: dict[Band, Method] = {}
-    for band in recipe.bands:
-        try:
-            methods[band] = recipe.fit(background(band), band, compute)
-        except InputError:
-            if not methods:  # a population of calls has no wide band, and needs none
-                raise
-    return Analyser(recipe, methods, studio.detector)
+    return fit_analyser(recipe, background, studio.detector, compute)
 
 
 def _fit_backends(
-    analyser: Analyser, takes: dict[Band, list[LabelledTake]], background: frozenset[str]
-) -> Fitted:
-    backends: dict[Band, Backend] = {}
-    validations = {}
+    analyser: Analyser, entries: Sequence[Entry], background: frozenset[str]
+) -> tuple[Calibrated, dict[str, Validation]]:
+    backends, validations = {}, {}
     for band, method in analyser.methods.items():
+        takes = takes_of(entries, analyser, band)
         try:
-            backends[band], validations[band] = fit_backend(method, takes[band], background)
+            backends[band], validation = fit_backend(
+                method, analyser.recipe.needs, takes, background
+            )
         except InputError:
             if not backends:
                 raise
-    return Fitted(analyser, backends, validations)
+        else:
+            validations[str(band)] = validation
+    methods = {band: analyser.methods[band] for band in backends}
+    return Calibrated(Analyser(analyser.recipe, methods, analyser.detector), backends), validations

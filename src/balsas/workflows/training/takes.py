@@ -3,34 +3,40 @@
 import math
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from balsas.audio.decoding import read_talker
 from balsas.audio.detector import Detector
+from balsas.audio.joining import join_clips
 from balsas.audio.recording import survey
 from balsas.audio.source import SampleSource, as_source
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.speech import MIN_SPEECH_SECONDS, RATE, Speech
+from balsas.core.words import Words, parse_words
 from balsas.formats.population import Utterance
 from balsas.simulation.chain import draw_chain, draw_noise, render
 from balsas.simulation.oddities import ODDITIES
 
 _SESSION_SECONDS = 180  # more of one occasion adds little
 _TAKE_SECONDS = (0.8, 2.2, 6.0, 14.0, 45.0)  # each span between these is equally likely
-_AS_RECORDED = 0.25
+_SIMULATED = 0.75
 _ODD_SECONDS = 10
 _ODD_SIMULATED = 0.3
+_MOST_UTTERANCES, _PROMPT_UTTERANCES = 20, 7
+_PAUSE_SECONDS = (0.03, 0.3)
 
 
 class Made(NamedTuple):
+    number: int
     speech: Speech
     simulated: bool
-    oddity: str
+    oddity: str = ""
+    words: Words = ()
 
 
 @dataclass(frozen=True)
@@ -62,25 +68,53 @@ class Studio:
     simulate: bool
     warn: Callable[[str], None]
 
-    def takes(self, session: Session, count: int, oddities: Sequence[str] = ()) -> Iterator[Made]:
-        """Up to `count` takes, and one for each oddity. Some keep too little speech to count."""
+    def takes(
+        self, session: Session, numbers: Iterable[int], oddities: Mapping[int, str] | None = None
+    ) -> Iterator[Made]:
+        """The session's takes with these numbers. Some keep too little speech to count."""
         samples = np.concatenate([np.zeros(0, np.float32), *read_session(session, self.warn)])
         if len(samples) < MIN_SPEECH_SECONDS * RATE:
             return
-        seed = zlib.crc32(f"{session.speaker}/{session.name}".encode(errors="replace"))
-        for index, oddity in enumerate([*[""] * count, *oddities]):
-            rng = np.random.default_rng([seed, index])
+        for number, oddity in [*((number, "") for number in numbers), *(oddities or {}).items()]:
+            rng = _generator(session, number)
             if oddity:
                 take = ODDITIES[oddity](samples[: _ODD_SECONDS * RATE], rng)
             else:
                 take = _excerpt(samples, rng)
-            share = _ODD_SIMULATED if oddity else 1 - _AS_RECORDED
-            if simulated := self.simulate and rng.random() < share:
-                noise = draw_noise(len(take), self.noises, rng)
-                take = render(take, noise, draw_chain(rng), rng).samples
-            for speech in survey(SampleSource("take", take[:, None], RATE), self.detector).distinct:
-                if speech.condition.speech_seconds >= MIN_SPEECH_SECONDS:
-                    yield Made(speech, simulated, oddity)
+            for speech, simulated in self._record(
+                take, _ODD_SIMULATED if oddity else _SIMULATED, rng
+            ):
+                yield Made(number, speech, simulated, oddity)
+
+    def spoken_takes(self, session: Session, numbers: Iterable[int]) -> Iterator[Made]:
+        """Takes of whole utterances, whose words are known: all of them, or a few."""
+        said = [
+            (clip, parse_words(utterance.text))
+            for utterance in session.utterances[:_MOST_UTTERANCES]
+            for clip in read_session(replace(session, utterances=(utterance,)), self.warn)
+        ]
+        for number in numbers if said else ():
+            rng = _generator(session, number)
+            count = len(said) if number % 2 == 0 else rng.integers(1, _PROMPT_UTTERANCES + 1)
+            clips, texts = zip(*(said[i] for i in rng.permutation(len(said))[:count]), strict=True)
+            take, _ = join_clips(clips, pause=int(rng.uniform(*_PAUSE_SECONDS) * RATE))
+            for speech, simulated in self._record(take, _SIMULATED, rng):
+                yield Made(number, speech, simulated, words=sum(texts, ()))
+
+    def _record(
+        self, take: Array, simulated_share: float, rng: np.random.Generator
+    ) -> Iterator[tuple[Speech, bool]]:
+        if simulated := self.simulate and rng.random() < simulated_share:
+            noise = draw_noise(len(take), self.noises, rng)
+            take = render(take, noise, draw_chain(rng), rng).samples
+        for speech in survey(SampleSource("take", take[:, None], RATE), self.detector).distinct:
+            if speech.condition.speech_seconds >= MIN_SPEECH_SECONDS:
+                yield speech, simulated
+
+
+def _generator(session: Session, number: int) -> np.random.Generator:
+    seed = zlib.crc32(f"{session.speaker}/{session.name}".encode(errors="replace"))
+    return np.random.default_rng([seed, number])
 
 
 def _excerpt(samples: Array, rng: np.random.Generator) -> Array:

@@ -17,7 +17,7 @@ from balsas.core.results import Result
 from balsas.formats.archive import read_archive
 from balsas.formats.files import PathLike, check_output
 from balsas.formats.population import Utterance, read_population, recordings_under
-from balsas.methods.registry import DEFAULT, make_recipe
+from balsas.methods.registry import DEFAULT, make_recipe, needs_text
 from balsas.system.storage import save_system
 from balsas.workflows.parallel import count_threads, serial_algebra
 from balsas.workflows.systems import Settings, naming_remedies
@@ -61,6 +61,11 @@ def train(
     compute = Compute(count_threads(threads), exact)
     check_output(Path(output), partial(read_archive, kind="system"), "a system")
     utterances = read_population(Path(population))
+    if needs_text(recipe) and (bare := next((u for u in utterances if not u.text), None)):
+        message = (
+            f"{population}: {recipe.name} needs a `text` column that says what is in every file"
+        )
+        raise InputError("bad_population", f"{message}, and {bare.path} has none")
     sessions = group_sessions(utterances)
     warnings: list[str] = []
     noises = read_noises(Path(noise), warnings.append) if noise else []
@@ -78,11 +83,11 @@ def train(
         raise InputError("bad_population", message)
     return Training(
         method=recipe.name,
-        system=save_system(Path(output), fitted.analyser, fitted.backends),
+        system=save_system(Path(output), fitted.system),
         path=str(output),
         speakers=len({session.speaker for session in sessions}),
         sessions=len(sessions),
-        validation={str(band): found for band, found in fitted.validations.items()},
+        validation=fitted.validations,
         warnings=[*_missing_labels(utterances), *sorted(set(warnings))],
     )
 

@@ -1,0 +1,70 @@
+"""Reading a setting as it is typed. A field's annotation says what it may hold."""
+
+import re
+from dataclasses import dataclass
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+_TRUTH = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(
+    ["false", "no", "off", "0"], False
+)
+
+
+@dataclass(frozen=True)
+class Between:
+    least: float
+    most: float
+
+
+def parse_setting(kind: Any, value: object) -> Any:
+    """Raises ValueError if `value` is not of the annotated `kind`."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    text = str(value).strip()
+    if origin is tuple:
+        items = value if isinstance(value, list | tuple) else re.split(r"[+,;\s]+", text)
+        if parsed := [parse_setting(arguments[0], item) for item in items if item != ""]:
+            return tuple(dict.fromkeys(parsed))
+    elif origin in (Union, UnionType):
+        for choice in arguments:
+            try:
+                return parse_setting(choice, value)
+            except ValueError:
+                continue
+    elif origin is Literal:
+        for choice in arguments:
+            if plain(choice) == plain(text):
+                return choice
+    elif origin is Annotated:
+        number = arguments[0](text.replace(",", "."))
+        if arguments[1].least <= number <= arguments[1].most:
+            return number
+    elif kind is bool and text.casefold() in _TRUTH:
+        return _TRUTH[text.casefold()]
+    elif kind is str and text:
+        return plain(text)
+    raise ValueError(text)
+
+
+def describe_setting(kind: Any) -> str:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is tuple:
+        return f"one or more of these, joined by +: {describe_setting(arguments[0])}"
+    if origin in (Union, UnionType):
+        return ", or ".join(map(describe_setting, arguments))
+    if origin is Literal:
+        return ", ".join(arguments)
+    if origin is Annotated:
+        number = "a whole number" if arguments[0] is int else "a number"
+        return f"{number} from {arguments[1].least:g} to {arguments[1].most:g}"
+    return "true or false" if kind is bool else "a name"
+
+
+def spell_setting(value: object) -> str:
+    """As a user would type it."""
+    if isinstance(value, list | tuple):
+        return "+".join(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def plain(name: str) -> str:
+    return name.strip().casefold().replace("_", "-")

@@ -1,0 +1,29 @@
+"""Soft-margin support vector machines with balanced classes."""
+
+from typing import Literal
+
+import numpy as np
+
+from balsas.core.arrays import Array
+from balsas.learn.kmeans import squared_distances
+
+Kernel = Literal["linear", "rbf"]
+
+
+def kernel_matrix(first: Array, second: Array, kernel: Kernel, gamma: float) -> Array:
+    matrix: Array = (
+        first @ second.T
+        if kernel == "linear"
+        else np.exp(-gamma * squared_distances(first, second))
+    )
+    return matrix
+
+
+def separate(gram: Array, is_positive: Array, c: float) -> Array:
+    """A weight for each training point, then the offset: decision = weights · (kernel, 1)."""
+    from sklearn.svm import SVC  # a second to import
+
+    machine = SVC(C=float(c), kernel="precomputed", class_weight="balanced").fit(gram, is_positive)
+    weights = np.zeros(len(gram) + 1)
+    weights[machine.support_], weights[-1] = machine.dual_coef_[0], machine.intercept_[0]
+    return weights

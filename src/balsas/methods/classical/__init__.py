@@ -1,0 +1,1 @@
+"""The classical models of a speaker's frames, for free text."""

@@ -1,0 +1,1 @@
+"""The group-delay method (Bastys, Kisel and Šalna, 2010)."""

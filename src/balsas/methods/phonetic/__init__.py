@@ -1,0 +1,1 @@
+"""The phonetic-class method (Ermolenko and Klimenko, 2013)."""

@@ -1,0 +1,1 @@
+"""Methods for fixed and prompted text, which also check what was said."""

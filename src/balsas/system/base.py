@@ -1,0 +1,89 @@
+"""What workflows ask of a system, whichever kind it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from balsas.audio.detector import Detector
+from balsas.calibration.backend import Weighed
+from balsas.core.arrays import Array
+from balsas.core.errors import InputError
+from balsas.core.method import Recipe
+from balsas.core.speech import Speech
+from balsas.methods.registry import AnyRecipe
+from balsas.system.analyser import Analyser, Voice
+
+# Each kind of system has its own; callers only hand them back.
+Enrolment = Any
+Probe = Any
+
+
+class System(ABC):
+    """From speech to voices, and from pairs of voices to ratios. Safe for several threads."""
+
+    fingerprint: str = ""  # of a system that has been stored
+
+    @property
+    @abstractmethod
+    def recipe(self) -> AnyRecipe: ...
+
+    @property
+    @abstractmethod
+    def detector(self) -> Detector: ...
+
+    @abstractmethod
+    def analyse(self, speech: Speech) -> Voice: ...
+
+    @abstractmethod
+    def pool(self, voices: Sequence[Voice]) -> Voice:
+        """Several takes of one voice as a single one."""
+
+    @abstractmethod
+    def enrol(self, voice: Voice) -> Enrolment: ...
+
+    @abstractmethod
+    def prepare(self, voice: Voice) -> Probe: ...
+
+    @abstractmethod
+    def weigh(self, known: Sequence[Enrolment], probe: Probe, shift: float = 0.0) -> Weighed:
+        """`shift` is added to each log ratio before it is bounded."""
+
+    @staticmethod
+    def any_of(llrs: Array) -> Array:
+        """The log ratio that one of the voices along the first axis, whichever, is the known."""
+        combined: Array = np.logaddexp.reduce(llrs, axis=0) - np.log(len(llrs))
+        return combined
+
+    def details(self, known: Enrolment, probe: Probe) -> dict[str, Any]:
+        """What else can be said of one pair, as fields of `Speaker`."""
+        return {}
+
+    def agreement(self, first: Voice, second: Voice) -> float:
+        """The unbounded log ratio of one pair; 0 if it cannot be scored."""
+        known, probe = self.enrol(first), self.prepare(second)
+        try:
+            return float(self.weigh([known], probe).score[0])
+        except InputError:
+            return 0.0
+
+
+class Analysing(System):
+    """A system that rests on one method."""
+
+    analyser: Analyser
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.analyser.recipe
+
+    @property
+    def detector(self) -> Detector:
+        return self.analyser.detector
+
+    def analyse(self, speech: Speech) -> Voice:
+        return self.analyser.analyse(speech)
+
+    def pool(self, voices: Sequence[Voice]) -> Voice:
+        return self.analyser.pool(voices)

@@ -1,0 +1,79 @@
+"""Several systems whose ratios are weighed together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from balsas.audio.detector import Detector
+from balsas.calibration.backend import Weighed
+from balsas.calibration.fusion import Weighting
+from balsas.core.arrays import Array, nest_all
+from balsas.core.errors import InputError
+from balsas.core.speech import Condition, Speech
+from balsas.methods.fusion import Fusion
+from balsas.system.analyser import Voice
+from balsas.system.base import System
+from balsas.system.calibrated import Calibrated, Enrolled, Sides
+
+
+@dataclass(frozen=True)
+class Fused(System):
+    """A member that has too little to go on, as pitch has in a whisper, gives no opinion."""
+
+    settings: Fusion
+    members: Sequence[Calibrated]
+    weighting: Weighting
+    fingerprint: str = ""
+
+    @property
+    def recipe(self) -> Fusion:
+        return self.settings
+
+    @property
+    def detector(self) -> Detector:
+        return self.members[0].detector
+
+    def analyse(self, speech: Speech) -> Voice:
+        parts, refusals = {}, []
+        for index, member in enumerate(self.members):
+            try:
+                parts[index] = member.analyse(speech).features
+            except InputError as error:
+                refusals.append(error)
+        if not parts:
+            raise refusals[0]
+        return Voice(nest_all(parts.items()), speech.condition)
+
+    def pool(self, voices: Sequence[Voice]) -> Voice:
+        parts = {
+            index: member.pool(own).features
+            for index, member in enumerate(self.members)
+            if (own := [part for voice in voices if (part := voice.part(index)).features])
+        }
+        return Voice(nest_all(parts.items()), Condition.pooled([v.condition for v in voices]))
+
+    def enrol(self, voice: Voice) -> list[Enrolled]:
+        return [member.enrol(voice.part(index)) for index, member in enumerate(self.members)]
+
+    def prepare(self, voice: Voice) -> list[Sides]:
+        return [member.prepare(voice.part(index)) for index, member in enumerate(self.members)]
+
+    def weigh(
+        self, known: Sequence[list[Enrolled]], probe: list[Sides], shift: float = 0.0
+    ) -> Weighed:
+        return self.weighting.weigh(*self.opinions(known, probe), shift)
+
+    def opinions(self, known: Sequence[list[Enrolled]], probe: list[Sides]) -> tuple[Array, Array]:
+        """Each member's scores and trust, shaped (known, members)."""
+        scores, trust = np.zeros((2, len(known), len(self.members)))
+        for index, member in enumerate(self.members):
+            if probe[index] and (rows := [i for i, one in enumerate(known) if one[index].sides]):
+                found = member.weigh([known[row][index] for row in rows], probe[index])
+                scores[rows, index], trust[rows, index] = found.score, found.trust
+        return scores, trust
+
+    def details(self, known: list[Enrolled], probe: list[Sides]) -> dict[str, Any]:
+        scores = self.opinions([known], probe)[0][0].tolist()
+        return {"members": dict(zip(self.settings.members, scores, strict=True))}

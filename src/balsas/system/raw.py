@@ -1,0 +1,43 @@
+"""A method's own values, before any back end. They stand where a system's ratios would."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from balsas.calibration.backend import Weighed
+from balsas.core.arrays import Array, Arrays
+from balsas.core.method import Band
+from balsas.system.analyser import Analyser, Voice, by_common_band
+from balsas.system.base import Analysing, System
+
+Voiceprints = Mapping[str, Arrays]
+
+
+@dataclass(frozen=True)
+class Raw(Analysing):
+    analyser: Analyser
+    calibrated: System | None = None
+
+    def enrol(self, voice: Voice) -> Voiceprints:
+        methods = self.analyser.methods
+        return {band: methods[Band(band)].enrol(found) for band, found in voice.features.items()}
+
+    def prepare(self, voice: Voice) -> Voice:
+        return voice
+
+    def weigh(self, known: Sequence[Voiceprints], probe: Voice, shift: float = 0.0) -> Weighed:
+        scores = np.empty(len(known))
+        for band, rows in by_common_band(known, probe.features):
+            scorer = self.analyser.methods[band].scorer([known[row][band] for row in rows])
+            scores[rows] = scorer(probe.features[band])
+        return Weighed(scores, scores, np.ones(len(known)), np.zeros(len(known)))
+
+    @staticmethod
+    def any_of(llrs: Array) -> Array:
+        highest: Array = llrs.max(axis=0)
+        return highest
+
+    def agreement(self, first: Voice, second: Voice) -> float:
+        """Without a calibration nothing can vouch that two takes hold one voice."""
+        return self.calibrated.agreement(first, second) if self.calibrated else 0.0

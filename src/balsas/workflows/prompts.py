@@ -1,0 +1,53 @@
+"""Fixed and prompted text: what each side says, and the check that goes with a system."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from balsas.core.errors import UsageError
+from balsas.core.method import Compute
+from balsas.core.words import Words, parse_words
+from balsas.formats.archive import read_archive
+from balsas.methods.registry import RECIPES, WORD_CHECKER, make_recipe, needs_text, shipped_label
+from balsas.methods.text.adapter import TextRecipe
+from balsas.parameters import parameter_file
+from balsas.system.base import System
+from balsas.system.prompted import Prompted
+
+SHARED_WORDS = "shared-words"
+
+
+def with_word_check(system: System, checker: str | None) -> Prompted:
+    """`checker` names the method that checks the words; by default the system's own, or dtw."""
+    recipe = system.recipe
+    if checker or not isinstance(recipe, TextRecipe):
+        recipe = make_recipe(checker or WORD_CHECKER)
+    if not isinstance(recipe, TextRecipe):
+        able = " or ".join(name for name, kind in RECIPES.items() if issubclass(kind, TextRecipe))
+        raise UsageError("bad_text", f"{recipe.name} cannot check words; choose {able}")
+    shift = 0.0
+    if not needs_text(system.recipe):
+        shift = shared_words()[shipped_label(system.recipe) or system.recipe.name]
+    method = recipe.restore({}, recipe.bands[0], Compute())
+    return Prompted(system, method, shift, system.fingerprint)
+
+
+@cache
+def shared_words(path: Path = parameter_file(SHARED_WORDS)) -> dict[str, float]:  # noqa: B008
+    return dict(read_archive(path, SHARED_WORDS)[0]["shifts"])
+
+
+def words_of_both(
+    text: str | None, known_text: str | Sequence[str] | None, known: int
+) -> tuple[Words, list[Words]]:
+    """What the questioned recording and each of `known` recordings say; nothing if free text."""
+    texts = [known_text] if isinstance(known_text, str) else list(known_text or ())
+    if text is None:
+        if texts:
+            raise UsageError("bad_text", "--known-text needs --text, the questioned words")
+        return (), [()] * known
+    if len(texts) > 1 and len(texts) != known:
+        message = f"--known-text is given {len(texts)} times for {known} known recordings"
+        raise UsageError("bad_text", message)
+    said = [parse_words(str(one)) for one in texts or [text]]
+    return parse_words(str(text)), said * (known // len(said))
