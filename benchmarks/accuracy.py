@@ -4,10 +4,13 @@ import sys
 
 from common import BALSAS, parse_arguments, run
 
+from balsas.methods.registry import SHIPPED, make_recipe, needs_text
+
 
 def main():
+    free = [label for label in SHIPPED if not needs_text(make_recipe(label))]
     arguments = parse_arguments(
-        __doc__, tasks=["clean", "short", "phone"], methods=["neural", "gmm-ubm"], options=""
+        __doc__, tasks=["clean", "short", "phone"], methods=free, options=""
     )
     for method in arguments.methods:
         for task in arguments.tasks:
@@ -26,7 +29,7 @@ def main():
                 ]
             )
             verdict = run([sys.executable, arguments.shared / "bench/score.py", trials, scores])
-            print(f"{method:18}{task:10}{verdict.strip()}", flush=True)
+            print(f"{method:24}{task:10}{verdict.strip()}", flush=True)
 
 
 if __name__ == "__main__":

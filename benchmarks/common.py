@@ -12,7 +12,7 @@ from pathlib import Path
 BALSAS = Path(sys.executable).with_name("balsas")
 
 
-def parse_arguments(description, **defaults):
+def parse_arguments(description, *, render=True, **defaults):
     """`defaults` become options; a list becomes one that takes several values."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("shared", type=Path, help="the folder with bench/, models/ and speech/")
@@ -23,7 +23,7 @@ def parse_arguments(description, **defaults):
     arguments = parser.parse_args()
     os.environ["BALSAS_MODEL"] = str(arguments.shared / "models/campplus.onnx")
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    if not (arguments.work / "dialogue/trials.txt").exists():
+    if render and not (arguments.work / "dialogue/trials.txt").exists():
         maker = arguments.shared / "bench/make_tasks.py"
         run([sys.executable, maker, arguments.shared / "speech/eval", arguments.work])
     return arguments

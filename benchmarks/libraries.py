@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 import timeit
+from functools import partial
 from pathlib import Path
 
 import librosa
@@ -15,6 +16,7 @@ from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
 from balsas import features
+from balsas.dsp.warping import warp_distance
 from balsas.learn.mixture import Mixture
 from balsas.metrics.detection import cllr
 from balsas.metrics.summary import summarise
@@ -24,7 +26,7 @@ rng = np.random.default_rng(0)
 
 
 def report(name, theirs, ours):
-    print(f"{name:34}{1000 * theirs:12.1f}{1000 * ours:12.1f}{theirs / ours:8.1f}", flush=True)
+    print(f"{name:34}{1000 * theirs:12.2f}{1000 * ours:12.2f}{theirs / ours:8.1f}", flush=True)
 
 
 def race(name, theirs, ours):
@@ -57,6 +59,20 @@ def array_functions():
         lambda: theirs.score_samples(cepstra),
         lambda: ours.log_density(cepstra),
     )
+    steps = np.array([[1, 0], [1, 1], [1, 2]])
+    for seconds in (0.5, 3, 30):
+        test, reference = rng.standard_normal((2, int(100 * seconds), 26), np.float32)
+        race(
+            f"DTW of {seconds} s against {seconds} s",
+            partial(librosa_distance, test, reference, steps),
+            partial(warp_distance, test, reference),
+        )
+
+
+def librosa_distance(test, reference, steps):
+    return librosa.sequence.dtw(test.T, reference.T, step_sizes_sigma=steps, backtrack=False)[
+        -1, -1
+    ]
 
 
 def evaluation(shared):

@@ -78,6 +78,22 @@ def test_every_frame_based_model_takes_other_features(method):
     assert make_recipe(method, {"features": "PLP, lsf"}).features == ("plp", "lsf")
 
 
+@pytest.mark.parametrize(
+    ("method", "settings"),
+    [("template", {"normalise": "mean"}), ("sphericity", {"features": "pitch"})],
+)
+def test_settings_that_would_score_everyone_alike_are_refused(method, settings):
+    with pytest.raises(balsas.UsageError, match=method):
+        make_recipe(method, settings)
+
+
+def test_a_setting_that_only_scores_keeps_the_shipped_background(pairs):
+    usual, near = (
+        balsas.score(pairs, method="svm", settings={"c": c}, raw=True) for c in (1, 1.001)
+    )
+    assert near.values == pytest.approx(usual.values, abs=0.01) and not near.warnings
+
+
 def test_a_background_that_does_not_ship_is_fitted_on_the_list(pairs):
     options = {"method": "gmm-ubm", "settings": {"features": "plp", "components": 4}, "raw": True}
     result = balsas.score(pairs, **options)

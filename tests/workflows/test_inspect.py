@@ -25,6 +25,13 @@ def test_anything_that_decodes_can_be_drawn(audio, tmp_path):
     assert 0.01 < (imread(tmp_path / "page.png") < 0.5).mean() < 0.5
 
 
+def test_a_picture_never_replaces_a_recording(tmp_path):
+    (tmp_path / "call.png").write_bytes(CALL.read_bytes())
+    with pytest.raises(balsas.UsageError, match="is not a picture"):
+        balsas.inspect(tmp_path / "call.png", plot=tmp_path / "call.png")
+    assert (tmp_path / "call.png").read_bytes() == CALL.read_bytes()
+
+
 def test_the_closeup_shows_the_moment_asked_for():
     pole = 0.98 * np.exp(2j * np.pi * 1500 / RATE)
     vowel = signal.lfilter(

@@ -26,7 +26,15 @@ def say(shared):
 
 @pytest.mark.parametrize(
     "typed",
-    ["4071", " 4 0 7 1", "4-0-7-1.", "Four ZERO seven 1", "\uff14\uff10\uff17\uff11", "٤٠٧١"],
+    [
+        "4071",
+        " 4 0 7 1",
+        "4-0-7-1.",
+        "4071.0",
+        "Four ZERO seven 1",
+        "\uff14\uff10\uff17\uff11",
+        "٤٠٧١",
+    ],
 )
 def test_digits_as_people_type_them(typed):
     assert parse_words(typed) == ("4", "0", "7", "1")

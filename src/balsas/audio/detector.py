@@ -1,6 +1,6 @@
 """A small network that tells speech from other sound, and hears the noise and room around it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from balsas.core.arrays import Array, Arrays
+from balsas.core.words import Words
 from balsas.dsp.framing import local_peaks
 from balsas.features.filterbank import BINS
 from balsas.formats.archive import read_archive, write_archive
@@ -22,12 +23,14 @@ QUALITY_CENTRES = np.array([20.0, 0.4, 18.0], np.float32)
 QUALITY_SCALES = np.array([10.0, 0.4, 10.0], np.float32)
 
 _REFERENCE_STEPS = 25  # levels count from the loudest step within a second
+_EXPECTED_WORDS_BIAS = 2.5
 _KIND = "detector"
 
 
 @dataclass(frozen=True)
 class Detector:
     network: Tdnn
+    bias: float = 0.0  # added to the log-odds
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -43,10 +46,14 @@ class Detector:
     def save(self, path: Path) -> None:
         write_archive(path, _KIND, {}, self.parameters())
 
+    def expecting(self, words: Words) -> Self:
+        """Single words between silences sound little like running speech, but were asked for."""
+        return replace(self, bias=_EXPECTED_WORDS_BIAS) if words else self
+
     def listen(self, energies: Array) -> tuple[Array, Array]:
         """For each step of mel `energies`: the log-odds of speech, and (SNR, RT60, C50)."""
         outputs = self.network(detector_inputs(energies)[None])[0]
-        return outputs[:, 0], outputs[:, 1:] * QUALITY_SCALES + QUALITY_CENTRES
+        return outputs[:, 0] + self.bias, outputs[:, 1:] * QUALITY_SCALES + QUALITY_CENTRES
 
 
 @cache

@@ -91,8 +91,11 @@ class Settings:
     name: ClassVar[str]
     summary: ClassVar[str]
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # each ships calibrated
-    # Settings that may change without fitting the method's parameters again.
-    scoring_settings: ClassVar[frozenset[str]] = frozenset()
+
+    @property
+    def scoring_settings(self) -> set[str]:
+        """Those that may differ from the settings with which the parameters were fitted."""
+        return set()
 
 
 @dataclass(frozen=True)

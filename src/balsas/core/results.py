@@ -64,7 +64,7 @@ class Comparison(Result):
     @property
     def statement(self) -> str:
         if all(speaker.says_text is False for speaker in self.questioned.speakers):
-            return "The questioned recording does not say the given text, whoever speaks in it."
+            return "The questioned recording does not say the given text as the known speech does."
         return describe(self.llr)
 
     def to_dict(self) -> dict[str, Any]:

@@ -18,7 +18,8 @@ def parse_words(text: str) -> Words:
     """Each digit is a word that may be prompted in any order. Any other text is a single one."""
     if len(text) > MAX_CHARACTERS:
         raise UsageError("bad_text", f"a text may have {MAX_CHARACTERS} characters at most")
-    plain = unicodedata.normalize("NFKC", text).casefold()
+    plain = unicodedata.normalize("NFKC", text).casefold().strip()
+    plain = re.sub(r"^(\d\d+)[.,]0$", r"\1", plain)  # a number that passed through a float
     # Marks are kept, since in many scripts they tell words apart.
     tokens = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain).split()
     if not tokens:

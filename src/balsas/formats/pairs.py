@@ -18,6 +18,7 @@ Row = tuple[str, str, Third]
 
 _KNOWN = {"known", "enrol", "enroll", "enrolment", "enrollment", "reference", "model", "file1"}
 _QUESTIONED = {"questioned", "test", "probe", "segment", "file2"}
+_KNOWN_TEXT = re.compile(r"(?i)(?<= )(known|enroll?(?:ment)?) (?=text\b)")
 _WORD = re.compile(r""""((?:[^"]|"")*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 
 
@@ -61,11 +62,12 @@ class Layout(Generic[Third]):
         self, path: Path, lines: list[str], separator: str
     ) -> Iterator[tuple[int, Row[Third] | None]]:
         for start, cells in _cells(path, lines[:HEADER_WITHIN], separator):
-            if columns := self._columns(cells):
+            names = _KNOWN_TEXT.sub(r"\1_", " ".join(cells)).split() if separator == " " else cells
+            if columns := self._columns(names):
                 for number, row in _cells(path, lines, separator):
                     if number > start and row != cells:
                         # With spaces between the columns, the words of a last one run on.
-                        last = len(cells) - 1 if separator == " " else len(row)
+                        last = len(names) - 1 if separator == " " else len(row)
                         padded = [*row[:last], " ".join(row[last:]), *[""] * len(cells)]
                         yield number, self.parse_columns([padded[column] for column in columns])
                     elif number < start and (parsed := self.parse(row)) and parsed[2] is not None:

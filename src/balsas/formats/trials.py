@@ -60,25 +60,22 @@ def read_trials(path: Path) -> TrialList:
 
 
 def _parse(cells: list[str]) -> Row[Texts | bool | None] | None:
-    """A row without a header. All that follows the two paths and the label is the text."""
+    """A row without a header. Digits may follow; any other column could be anything."""
     if len(cells) < 3 or not cells[1]:
         is_pair = len(cells) == 2 and cells[0] and cells[1].casefold() not in LABELS
         return (cells[0], cells[1], None) if is_pair else None
     first, second, third, *words = cells
-    if not first:
-        return None
     if (label := LABELS.get(third.casefold())) is None:
-        if (label := LABELS.get(first.casefold())) is not None:
-            first, second = second, third
-        elif (third + "".join(words)).isdecimal():
+        if (label := LABELS.get(first.casefold())) is None:
             words.insert(0, third)
         else:
-            return None
+            first, second = second, third
+    elif third.isdecimal() and words and len(words[0]) == 1:
+        return None  # a label, or the first of several spaced digits?
     if not words:
-        return first, second, label
+        return (first, second, label) if first else None
     text = " ".join(words)
-    # The rest of an unquoted path, or a score, is no text.
-    return None if _NO_TEXT.search(text) else (first, second, Texts(label, text, ""))
+    return (first, second, Texts(label, text, "")) if first and _DIGITS.fullmatch(text) else None
 
 
 def _parse_columns(cells: list[str]) -> Row[Texts | bool | None] | None:
@@ -93,10 +90,10 @@ def _parse_columns(cells: list[str]) -> Row[Texts | bool | None] | None:
     )
 
 
-_NO_TEXT = re.compile(r"[/\\]|\w\.\w")
+_DIGITS = re.compile(r"\d( *\d)+")
 _LAYOUT = Layout(
     "trials",
-    "two paths, then an optional label (target or nontarget, 1 or 0) and text",
+    "two paths, then optionally a label (target or nontarget, 1 or 0) and digits, as in 40719",
     (
         {"label", "target", "truth", "key", "targettype"},
         {"text", "prompt", "phrase", "digits", "questionedtext", "testtext"},

@@ -10,6 +10,8 @@ import numpy as np
 from balsas.core.arrays import Array, Arrays
 from balsas.learn.kmeans import kmeans, nearest, split_widest
 
+FRAMES_PER_COMPONENT = 20  # the fewest that can support one
+
 _ROWS_AT_ONCE = 1024
 _VARIANCE_FLOOR = 0.01  # of the data's variance
 

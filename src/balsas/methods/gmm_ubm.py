@@ -30,7 +30,6 @@ class AdaptedFrontEnd(FrontEnd):
 class GmmUbm(AdaptedFrontEnd, Recipe):
     name: ClassVar[str] = "gmm-ubm"
     summary: ClassVar[str] = "Adapted Gaussian mixtures of cepstra; built in; for clean speech"
-    scoring_settings: ClassVar[frozenset[str]] = frozenset({"relevance"})
 
     components: Components = 64
     relevance: Relevance = 16.0
@@ -38,6 +37,10 @@ class GmmUbm(AdaptedFrontEnd, Recipe):
     @property
     def needs(self) -> Needs:
         return Needs(background_share=1 / 3)
+
+    @property
+    def scoring_settings(self) -> set[str]:
+        return {"relevance"}
 
     def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method:
         ubm = fit_background(self.takes(background, band), self.components)

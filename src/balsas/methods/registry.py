@@ -108,6 +108,10 @@ def changed_settings(recipe: AnyRecipe, other: AnyRecipe) -> dict[str, Any]:
     }
 
 
+def unusual_settings(recipe: AnyRecipe) -> dict[str, Any]:
+    return changed_settings(recipe, type(recipe)())
+
+
 def _parse(kind: type[Any], key: str, value: object) -> Any:
     annotations = {field.name: field.type for field in fields(kind)}
     if key not in annotations:

@@ -47,6 +47,10 @@ class Svm(AdaptedFrontEnd, FrameRecipe):
             steady=False,
         )
 
+    @property
+    def scoring_settings(self) -> set[str]:
+        return set() if "search" in (self.c, self.gamma) else {"kernel", "c", "gamma"}
+
     def least_frames(self, dimensions: int) -> int:
         return _PIECES
 
@@ -66,17 +70,21 @@ class Svm(AdaptedFrontEnd, FrameRecipe):
     def enrol(self, frames: Array, learnt: Arrays) -> Arrays:
         ubm = Mixture(**unnest("ubm", learnt))
         pieces = np.array([self._vector(ubm, part) for part in np.array_split(frames, _PIECES)])
-        return self._machine(pieces, learnt["negatives"], *learnt["c_and_gamma"])
+        return self._machine(pieces, learnt["negatives"], *self._c_and_gamma(learnt))
 
     def compact(self, voiceprint: Arrays) -> Arrays:
         small = {name: array.astype(np.float16) for name, array in voiceprint.items()}
         return {**small, "own": coarsen_direction(voiceprint["own"])}
 
     def scorer(self, voiceprints: Sequence[Arrays], learnt: Arrays) -> FrameScorer:
-        ubm, gamma = Mixture(**unnest("ubm", learnt)), learnt["c_and_gamma"][1]
+        ubm, gamma = Mixture(**unnest("ubm", learnt)), self._c_and_gamma(learnt)[1]
         return lambda frames: self._decide(
             voiceprints, learnt["negatives"], self._vector(ubm, frames), gamma
         )
+
+    def _c_and_gamma(self, learnt: Arrays) -> Array:
+        searched = "search" in (self.c, self.gamma)
+        return learnt["c_and_gamma"] if searched else np.array([self.c, self.gamma])
 
     def _vector(self, ubm: Mixture, frames: Array) -> Array:
         shifts = ubm.supervector(ubm.statistics(frames), relevance=self.relevance)

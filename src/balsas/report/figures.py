@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from balsas.core.errors import UsageError
-from balsas.formats.files import replacing
+from balsas.formats.files import check_output, replacing
 
 _FORMATS = ("png", "svg", "pdf")
 _COLOURS = ("#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -25,6 +25,18 @@ def picture_format(path: Path) -> str:
     if (kind := path.suffix.lower().removeprefix(".")) not in _FORMATS:
         raise UsageError("unwritable", f"{path}: a picture's name must end in .png, .svg or .pdf")
     return kind
+
+
+def check_picture(path: Path) -> None:
+    """Only another picture may be replaced."""
+
+    def read(found: Path) -> None:
+        with found.open("rb") as file:
+            if not file.read(8).startswith((b"\x89PNG", b"%PDF", b"<?xml", b"<svg")):
+                raise UsageError("unwritable", str(found))
+
+    picture_format(path)
+    check_output(path, read, "a picture")
 
 
 @contextmanager

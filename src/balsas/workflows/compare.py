@@ -14,11 +14,11 @@ from balsas.core.results import Comparison, KnownExhibit, QuestionedExhibit, Spe
 from balsas.core.speech import Condition
 from balsas.core.words import Words
 from balsas.formats.files import PathLike
-from balsas.methods.registry import changed_settings, make_recipe
+from balsas.methods.registry import unusual_settings
 from balsas.system.base import System
 from balsas.workflows.exhibits import Analysed, analyse_digits, analyse_file
 from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
-from balsas.workflows.prompts import with_word_check, words_of_both
+from balsas.workflows.prompts import check_text_method, with_word_check, words_of_both
 from balsas.workflows.systems import Settings, open_system_or_built_in
 from balsas.workflows.voices import one_person, one_take
 
@@ -48,6 +48,7 @@ def compare(
     if not (sources := as_sources(known)):
         raise UsageError("bad_audio_argument", "at least one known recording is needed")
     words, known_words = words_of_both(text, known_text, len(sources))
+    check_text_method(text_method, bool(words))
     source, compute = as_source(questioned), Compute(count_threads(threads), exact=True)
     stored, warnings = open_system_or_built_in(method, system, settings, compute)
     opened = with_word_check(stored, text_method) if words else stored
@@ -120,7 +121,7 @@ def _conclude(
     )
     return Comparison(
         method=system.recipe.name,
-        settings=changed_settings(system.recipe, make_recipe(system.recipe.name)),
+        settings=unusual_settings(system.recipe),
         system=system.fingerprint,
         llr=float(system.any_of(llrs)),
         score=float(system.any_of(scores)),

@@ -57,7 +57,7 @@ class Analysed:
 
 
 def analyse_file(system: System, source: Source, channel: int | None, words: Words) -> Analysed:
-    recording = survey(source, system.detector)
+    recording = survey(source, system.detector.expecting(words))
     speech = usable_speech(recording, channel)
     with naming(recording.name):
         voices = {found.channel: system.analyse(found).saying(words) for found in speech}

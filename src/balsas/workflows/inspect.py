@@ -57,9 +57,11 @@ def inspect(
         recording = survey(source)
     main = max(recording.distinct, key=lambda speech: speech.condition.speech_seconds, default=None)
     if plot is not None:
+        from balsas.report.figures import check_picture
         from balsas.report.portrait import plot_portrait
         from balsas.workflows.portrait import portray
 
+        check_picture(Path(plot))
         plot_portrait(Path(plot), portray(recording, main, at))
     track = recording.tracks[0]
     return Inspection(

@@ -37,6 +37,11 @@ def shared_words(path: Path = parameter_file(SHARED_WORDS)) -> dict[str, float]:
     return dict(read_archive(path, SHARED_WORDS)[0]["shifts"])
 
 
+def check_text_method(checker: str | None, is_checking: bool) -> None:
+    if checker and not is_checking:
+        raise UsageError("bad_text", "--text-method needs a text, and does not go with --raw")
+
+
 def words_of_both(
     text: str | None, known_text: str | Sequence[str] | None, known: int
 ) -> tuple[Words, list[Words]]:

@@ -23,10 +23,11 @@ from balsas.core.speech import Speech
 from balsas.core.words import Words
 from balsas.formats.files import PathLike
 from balsas.formats.trials import Texts, TrialList, read_trials
+from balsas.methods.registry import unusual_settings
 from balsas.system.analyser import Voice
 from balsas.system.base import Enrolment, Probe, System
 from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
-from balsas.workflows.prompts import with_word_check, words_of_both
+from balsas.workflows.prompts import check_text_method, with_word_check, words_of_both
 from balsas.workflows.systems import Settings, naming_remedies, open_raw, open_system
 from balsas.workflows.voices import one_take, usable_speech
 
@@ -36,6 +37,7 @@ _LEAST_BACKGROUND = 3
 @dataclass(frozen=True)
 class Scores:
     method: str
+    settings: dict[str, Any]  # those that are not the method's defaults
     trials: TrialList
     values: Array  # in the list's order; NaN where a trial was refused
     refusals: list[BalsasError]
@@ -53,6 +55,7 @@ class Scores:
         rows = zip(self.trials.known, self.trials.questioned, self.values.tolist(), strict=True)
         return {
             "method": self.method,
+            "settings": self.settings,
             "scores": [
                 {"known": known, "questioned": probe, "value": None if math.isnan(value) else value}
                 for known, probe, value in rows
@@ -109,6 +112,7 @@ def score(
     paths = {name: listed.locate(name) for name in {*listed.known, *listed.questioned}}
     order = sorted(set(paths.values()))
     known_words, words = _words(listed, text, known_text)
+    check_text_method(text_method, any(words) and not raw)
     known = list(zip([paths[name] for name in listed.known], known_words, strict=True))
     rows_of: dict[tuple[str, Words], list[int]] = defaultdict(list)
     for row, name in enumerate(listed.questioned):
@@ -146,6 +150,7 @@ def score(
                 ]
     return Scores(
         opened.recipe.name,
+        unusual_settings(opened.recipe),
         listed,
         values,
         refusals=list({str(refusal): refusal for refusal in refusals}.values()),
@@ -161,7 +166,11 @@ def _words(
         said, (known_said,) = words_of_both(text, known_text, 1)
         return [known_said] * len(listed.known), [said] * len(listed.known)
     own = [listed.texts.get(row, Texts(None, "", "")) for row in range(len(listed.known))]
-    if bare := [row for row, texts in enumerate(own) if not (texts.questioned or text)]:
+    if bare := [
+        row
+        for row, texts in enumerate(own)
+        if not (text or any(map(str.isalnum, texts.questioned)))
+    ]:
         pair = f"{listed.known[bare[0]]} {listed.questioned[bare[0]]}"
         raise InputError("bad_list", f"other trials have a text, but {pair} has none")
     both = [words_of_both(one.questioned or text, one.known or known_text, 1) for one in own]
@@ -214,7 +223,7 @@ def _analyse(
     questioned_channel: int | None,
 ) -> _File:
     try:
-        recording = survey(as_source(audio), system.detector)
+        recording = survey(as_source(audio), system.detector.expecting(roles[0].words))
     except InputError as error:
         return _File(refusals=[error.with_traceback(None)])
     file = _File(warnings=recording.warnings)

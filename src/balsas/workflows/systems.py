@@ -124,7 +124,7 @@ def _asked_of(
 
 
 def _keeps_parameters(trained: AnyRecipe, asked: AnyRecipe) -> bool:
-    return changed_settings(asked, trained).keys() <= trained.scoring_settings
+    return changed_settings(asked, trained).keys() <= asked.scoring_settings
 
 
 def _not_calibrated() -> UsageError:

@@ -54,7 +54,8 @@ def one_take(name: str, channels: dict[int, Voice], system: System) -> Voice:
             f"{name}: its channels may hold different voices; "
             f"choose the known one with --known-channel: {listed}",
         )
-    pooled = system.pool(voices)
+    with naming(name):
+        pooled = system.pool(voices)
     # Two microphones on one occasion are not twice the speech.
     seconds = max(voice.condition.speech_seconds for voice in voices)
     return replace(pooled, condition=replace(pooled.condition, speech_seconds=seconds))

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from balsas.core.arrays import Array, Arrays
+from balsas.core.errors import UsageError
 from balsas.learn.gaussian import covariance, mean_log_density, sphericity, whitening
 from balsas.methods.classical.base import Classical
 from balsas.methods.frames.adapter import FrameScorer, compact_tables
@@ -35,6 +36,11 @@ class Gaussian(Classical):
 class Sphericity(Gaussian):
     name: ClassVar[str] = "sphericity"
     summary: ClassVar[str] = "Harmonic sphericity of two covariances"
+
+    def __post_init__(self) -> None:
+        single = len(self.features) == 1 and (self.features == ("pitch",) or self.coefficients == 1)
+        if single and not (self.energy or self.deltas or self.stack):
+            raise UsageError("bad_setting", "sphericity needs two or more features in a frame")
 
     def scorer(self, voiceprints: Sequence[Arrays], learnt: Arrays) -> FrameScorer:
         whitenings = _stack(voiceprints, "whitening")

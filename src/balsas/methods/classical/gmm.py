@@ -8,13 +8,12 @@ import numpy as np
 
 from balsas.core.arrays import Array, Arrays
 from balsas.core.method import Needs
-from balsas.learn.mixture import Mixture, log_densities, log_mean_density
+from balsas.learn.mixture import FRAMES_PER_COMPONENT, Mixture, log_densities, log_mean_density
 from balsas.methods.classical.base import Classical
 from balsas.methods.frames.adapter import FrameScorer, fit_background
 from balsas.methods.gmm_ubm import Components
 
 _BACKGROUND_COMPONENTS = 64
-_FRAMES_PER_COMPONENT = 20
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Gmm(Classical):
         if self.score == "divergence":
             ubm = Mixture(**learnt)
             return {"shifts": ubm.supervector(ubm.statistics(frames))}
-        count = min(self.components, max(len(frames) // _FRAMES_PER_COMPONENT, 1))
+        count = min(self.components, max(len(frames) // FRAMES_PER_COMPONENT, 1))
         rng = np.random.default_rng(0)
         return Mixture.fit(frames, count, rng=rng, iterations=8).in_logs()
 

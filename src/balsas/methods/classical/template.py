@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from balsas.core.arrays import Array, Arrays
+from balsas.core.errors import UsageError
 from balsas.learn.gaussian import covariance, whitening
 from balsas.methods.classical.base import Classical
 from balsas.methods.frames.adapter import FrameScorer, compact_tables
@@ -18,8 +19,12 @@ class Template(Classical):
     name: ClassVar[str] = "template"
     summary: ClassVar[str] = "Distance from the speaker's mean frame"
 
-    normalise: Normalisation = "none"  # the mean is all that this model has
+    normalise: Normalisation = "none"
     distance: Literal["euclidean", "mahalanobis"] = "euclidean"
+
+    def __post_init__(self) -> None:
+        if self.normalise != "none":
+            raise UsageError("bad_setting", "template compares means, which normalise removes")
 
     def least_frames(self, dimensions: int) -> int:
         return 1 if self.distance == "euclidean" else 2 * dimensions

@@ -10,7 +10,7 @@ from balsas.core.arrays import Array, Arrays, single_precision
 from balsas.core.errors import InputError
 from balsas.core.method import Band, Compute, Method, Needs, Recipe, Scorer
 from balsas.core.speech import Speech
-from balsas.learn.mixture import Mixture
+from balsas.learn.mixture import FRAMES_PER_COMPONENT, Mixture
 from balsas.learn.vectors import coarsen_columns
 from balsas.methods.frames.front_end import FrontEnd
 
@@ -95,7 +95,9 @@ def compact_tables(voiceprint: Arrays, *, steps: float = 4) -> Arrays:
 
 
 def fit_background(pieces: Iterable[Array], components: int) -> Mixture:
-    return Mixture.fit(gather(pieces, 20 * components), components, rng=np.random.default_rng(0))
+    return Mixture.fit(
+        gather(pieces, FRAMES_PER_COMPONENT * components), components, rng=np.random.default_rng(0)
+    )
 
 
 def gather(pieces: Iterable[Array], least: int, most: int = _MAX_BACKGROUND_FRAMES) -> Array:

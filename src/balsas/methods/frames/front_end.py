@@ -26,7 +26,7 @@ FrameMs = Annotated[int, Between(10, 64)]
 Emphasis = Annotated[float, Between(0, 0.99)] | Literal["adaptive"]
 Normalisation = Literal["none", "mean", "variance"]
 
-_PIECE_FRAMES = 30 * FRAME_RATE  # that share one mean and variance
+PIECE_FRAMES = 30 * FRAME_RATE  # that share one mean and variance
 _DOUBLE_DELTAS = 9  # of the first columns; those of later cepstra are mostly noise
 _LEAST_FRAMES = 10
 
@@ -106,7 +106,7 @@ def usable_rows(table: Array, block: Block) -> Array:
 
 def in_pieces(parts: Iterator[Array], features: Features) -> Iterator[Array]:
     count = 0
-    for piece in regroup(parts, size=_PIECE_FRAMES):
+    for piece in regroup(parts, size=PIECE_FRAMES):
         if (count := count + len(piece)) >= _LEAST_FRAMES:
             yield piece
     if count < _LEAST_FRAMES:

@@ -16,9 +16,8 @@ from balsas.features.frames import Window, emphasized_frames, window_of
 from balsas.features.phase import Peaks, group_delay_peaks, peak_histograms
 from balsas.features.prediction import band_lpc
 from balsas.features.scales import bark_warp
-from balsas.methods.frames.front_end import Emphasis, FrameMs, loud_speech
-
-_PIECE_FRAMES = 30 * FRAME_RATE
+from balsas.methods.frames.analysis import EDGES_HZ
+from balsas.methods.frames.front_end import PIECE_FRAMES, Emphasis, FrameMs, loud_speech
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Counter:
     def extract(self, speech: Speech) -> Arrays:
         """A histogram for each second of retained frames, and when each second starts."""
         histograms, firsts = [], []
-        for piece in regroup(self._predictors(speech), size=_PIECE_FRAMES):
+        for piece in regroup(self._predictors(speech), size=PIECE_FRAMES):
             histograms.append(self._histograms(piece[:, 1:]))
             firsts.append(piece[::FRAME_RATE, 0][: len(histograms[-1])])
         if not any(found.any() for found in histograms):
@@ -56,7 +55,7 @@ class Counter:
     def _edges(self) -> tuple[int, int]:
         if self.band is Band.WIDE:
             return 0, RATE // 2
-        return (0, 4000) if self.settings.narrow_band == "whole" else (200, 3500)
+        return (0, 4000) if self.settings.narrow_band == "whole" else EDGES_HZ[Band.NARROW]
 
     @property
     def _warps(self) -> tuple[float, float]:

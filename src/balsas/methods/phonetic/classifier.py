@@ -14,7 +14,7 @@ from balsas.core.method import Band
 from balsas.core.speech import HOP, Block
 from balsas.dsp.framing import frame
 from balsas.formats.archive import read_archive, write_archive
-from balsas.learn.mixture import Mixture
+from balsas.learn.mixture import FRAMES_PER_COMPONENT, Mixture
 from balsas.methods.frames.analysis import Analysis
 from balsas.methods.phonetic.labels import NON_SPEECH
 from balsas.parameters import parameter_file
@@ -47,7 +47,7 @@ class Classifier:
         mixtures = []
         for label in range(NON_SPEECH + 1):
             own = frames[labels == label]
-            if len(own) < 20 * _COMPONENTS:
+            if len(own) < FRAMES_PER_COMPONENT * _COMPONENTS:
                 raise InputError("bad_population", "too little speech to learn phonetic classes")
             found = Mixture.fit(own, _COMPONENTS, rng=np.random.default_rng(0))
             share = len(own) / len(frames)

@@ -10,7 +10,7 @@ from balsas.core.arrays import Array, Arrays, nest_all, single_precision, unnest
 from balsas.core.errors import InputError
 from balsas.core.method import Band, Scorer
 from balsas.core.speech import Block, Speech
-from balsas.learn.mixture import Mixture, log_densities, log_mean_density
+from balsas.learn.mixture import FRAMES_PER_COMPONENT, Mixture, log_densities, log_mean_density
 from balsas.learn.vectors import row_products, unit
 from balsas.methods.frames.adapter import compact_tables, concatenated
 from balsas.methods.frames.front_end import FrontEnd, in_pieces, usable_rows
@@ -20,7 +20,6 @@ from balsas.methods.phonetic.labels import CLASSES
 Score = Literal["log-ratio", "clipped", "mean-density"]
 
 _MOST_COMPONENTS = 20
-_FRAMES_PER_COMPONENT = 20
 _GROWING_FRAMES = 20_000  # of one class; more would not change twenty components
 _CLIP = 3.0
 _LEAST_FRAMES = 5
@@ -159,7 +158,7 @@ class Grown(_Model):
 
 def _grow(frames: Array) -> Arrays:
     """No components at all where there are too few frames; the background then stands in."""
-    most = min(_MOST_COMPONENTS, len(frames) // _FRAMES_PER_COMPONENT)
+    most = min(_MOST_COMPONENTS, len(frames) // FRAMES_PER_COMPONENT)
     if not most:
         return {"means": frames[:0], "log_variances": frames[:0], "log_weights": frames[:0, 0]}
     return Mixture.grow(frames[:: len(frames) // _GROWING_FRAMES + 1], most).in_logs()

@@ -11,6 +11,7 @@ import numpy as np
 from balsas.core.arrays import Array, Arrays, nest, pack, unnest, unpack
 from balsas.core.errors import InputError, UsageError
 from balsas.core.method import Band, Compute, Method, Needs, Recipe
+from balsas.core.refusals import naming
 from balsas.core.speech import Speech
 from balsas.learn.logistic import fit_logistic
 from balsas.learn.mixture import Mixture
@@ -51,9 +52,6 @@ class PhoneticGmm(AdaptedFrontEnd, Recipe):
             "frame_ms": 30,
         },
     }
-    scoring_settings: ClassVar[frozenset[str]] = frozenset(
-        {"classes", "model", "score", "relevance"}
-    )
 
     deltas: Deltas = 1
     frame_ms: FrameMs = 20
@@ -76,16 +74,22 @@ class PhoneticGmm(AdaptedFrontEnd, Recipe):
             return usual
         return replace(usual, take_share=1 / 4, cohort=80, steady=False)
 
+    @property
+    def scoring_settings(self) -> set[str]:
+        equal = {"weights"} if self.weights == "equal" else set()
+        return {"classes", "model", "score", "relevance", *equal}
+
     def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method:
         background = iter(background)
         first = list(islice(background, _RULE_TAKES if self.labels == "rules" else 0))
         classifier = Classifier.fit(_by_rules(first, band)) if first else shipped_classifier(band)
         sorter = Sorter(self, classifier, band, tuple(range(len(CLASSES))))
         takes = list(islice(_sorted(sorter, [first, background]), _BACKGROUND_TAKES))
-        mixtures = [
-            fit_background((frames[labels == label] for frames, labels in takes), self.components)
-            for label in sorter.classes
-        ]
+        mixtures = []
+        for label, name in enumerate(CLASSES):
+            with naming(f"class {name}"):
+                own = (frames[labels == label] for frames, labels in takes)
+                mixtures.append(fit_background(own, self.components))
         weights = np.ones(len(CLASSES))
         if self.weights == "fitted":
             weights = _fit_weights(self._model(sorter, mixtures, weights, {}), takes)
@@ -103,7 +107,8 @@ class PhoneticGmm(AdaptedFrontEnd, Recipe):
         classifier = Classifier.restore(unnest("classifier", parameters))
         sorter = Sorter(self, classifier, band, tuple(sorted(map(CLASSES.index, self.classes))))
         mixtures = [Mixture(**stored) for stored in unpack(unnest("backgrounds", parameters))]
-        model = self._model(sorter, mixtures, parameters["weights"], parameters)
+        weights = parameters["weights"] if self.weights == "fitted" else np.ones(len(CLASSES), "f")
+        model = self._model(sorter, mixtures, weights, parameters)
         return EmbeddingMethod(model) if isinstance(model, Adapted) else model
 
     def _model(

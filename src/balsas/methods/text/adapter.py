@@ -80,7 +80,7 @@ class TextMethod:
         return concatenated(marked)
 
     def enrol(self, features: Arrays) -> Arrays:
-        words, parts = self._words(features), np.split(features["frames"], self._cuts(features))
+        parts, words = np.split(features["frames"], self._cuts(features)), self._words(features)
         examples = defaultdict(list)
         for word, frames in zip(words, parts, strict=True):
             examples[word].append(frames)
@@ -113,7 +113,7 @@ class TextMethod:
         return {}
 
     def _cuts(self, features: Arrays) -> Array:
-        words = self._words(features)
+        words = self._words(features, "; --known-text tells what known speech says")
         sizes = [_DIGIT_LETTERS if word.isdecimal() else len(word) for word in words]
         return cut_words(features["breaks"], np.array(sizes))
 
@@ -131,7 +131,7 @@ class TextMethod:
             raise InputError("not_enrolled", f"the known speech does not say {spell(missing)}")
         return words
 
-    def _words(self, features: Arrays) -> Words:
+    def _words(self, features: Arrays, advice: str = "") -> Words:
         name, frames = self.recipe.name, len(features["frames"])
         if WORDS not in features:
             message = f"{name} compares given words, not free speech; name them with --text"
@@ -139,7 +139,7 @@ class TextMethod:
         words: Words = tuple(features[WORDS].tolist())
         speech = f"{frames / FRAME_RATE:.1f} s of speech"
         if frames > FRAME_RATE * longest_seconds(words):
-            raise InputError("free_text", f"{speech} is more than {spell(words)} can take")
+            raise InputError("free_text", f"{speech} is more than {spell(words)} can take{advice}")
         if frames < _LEAST_FRAMES_A_WORD * len(words):
             raise InputError("too_short", f"{speech} is too little for {spell(words)}")
         return words

@@ -98,8 +98,10 @@ class Studio:
             count = len(said) if number % 2 == 0 else rng.integers(1, _PROMPT_UTTERANCES + 1)
             clips, texts = zip(*(said[i] for i in rng.permutation(len(said))[:count]), strict=True)
             take, _ = join_clips(clips, pause=int(rng.uniform(*_PAUSE_SECONDS) * RATE))
-            for speech, simulated in self._record(take, _SIMULATED, rng):
-                yield Made(number, speech, simulated, words=sum(texts, ()))
+            words: Words = sum(texts, ())
+            expectant = replace(self, detector=self.detector.expecting(words))
+            for speech, simulated in expectant._record(take, _SIMULATED, rng):
+                yield Made(number, speech, simulated, words=words)
 
     def _record(
         self, take: Array, simulated_share: float, rng: np.random.Generator
