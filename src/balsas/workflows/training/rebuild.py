@@ -46,7 +46,9 @@ def rebuild(
     compute = Compute(count_threads(threads), exact=False)
     output.mkdir(parents=True, exist_ok=True)
     sessions, noises = read_training_data(data)
-    digits = group_sessions(read_population(data / "speech/digits"))
+    # Four takes of each digit make a session, so that calibration meets repeated enrolment.
+    spoken = read_population(data / "speech/digits")
+    digits = group_sessions(replace(one, session=str(int(one.session) // 4)) for one in spoken)
     with naming_remedies(), serial_algebra():
         if "detector" in wanted:
             speech = read_speech(sessions, threads, progress)

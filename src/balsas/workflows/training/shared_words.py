@@ -8,7 +8,7 @@ from balsas.core.refusals import attempt
 from balsas.system.base import System
 from balsas.workflows.training.takes import Session, Studio
 
-_SESSIONS_EACH = 8
+_SESSIONS_EACH = 5
 
 
 def fit_shared_words(system: System, sessions: Sequence[Session], studio: Studio) -> float:
@@ -16,11 +16,11 @@ def fit_shared_words(system: System, sessions: Sequence[Session], studio: Studio
     known, probes = [], []
     for speaker in sorted({session.speaker for session in sessions}):
         for session in [s for s in sessions if s.speaker == speaker][:_SESSIONS_EACH]:
-            for made in studio.spoken_takes(session, range(4)):
+            for made in studio.spoken_takes(session, (0, 1, 3, 5)):
                 voice = attempt(system.analyse, made.speech)
                 if voice and made.number == 0:
                     known.append((session, system.enrol(voice)))
-                elif voice and made.number % 2:
+                elif voice:
                     probes.append((session, system.prepare(voice)))
     enrolled = [one for _, one in known]
     scores = np.array([system.weigh(enrolled, probe).score for _, probe in probes])

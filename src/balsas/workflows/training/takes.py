@@ -27,7 +27,7 @@ _TAKE_SECONDS = (0.8, 2.2, 6.0, 14.0, 45.0)  # each span between these is equall
 _SIMULATED = 0.75
 _ODD_SECONDS = 10
 _ODD_SIMULATED = 0.3
-_MOST_UTTERANCES, _PROMPT_UTTERANCES = 20, 7
+_MOST_UTTERANCES, _PROMPT_UTTERANCES, _MOST_ROUNDS = 40, 7, 3
 _PAUSE_SECONDS = (0.03, 0.3)
 
 
@@ -87,7 +87,7 @@ class Studio:
                 yield Made(number, speech, simulated, oddity)
 
     def spoken_takes(self, session: Session, numbers: Iterable[int]) -> Iterator[Made]:
-        """Takes of whole utterances, whose words are known: all of them, or a few."""
+        """Takes whose words are known. Even ones enrol each text one to three times."""
         said = [
             (clip, parse_words(utterance.text))
             for utterance in session.utterances[:_MOST_UTTERANCES]
@@ -95,8 +95,14 @@ class Studio:
         ]
         for number in numbers if said else ():
             rng = _generator(session, number)
-            count = len(said) if number % 2 == 0 else rng.integers(1, _PROMPT_UTTERANCES + 1)
-            clips, texts = zip(*(said[i] for i in rng.permutation(len(said))[:count]), strict=True)
+            drawn = [said[index] for index in rng.permutation(len(said))]
+            if number % 2:
+                chosen = drawn[: rng.integers(1, _PROMPT_UTTERANCES + 1)]
+            else:
+                seen = [text for _, text in drawn]
+                rounds = 1 + number // 2 % _MOST_ROUNDS
+                chosen = [one for i, one in enumerate(drawn) if seen[:i].count(one[1]) < rounds]
+            clips, texts = zip(*chosen, strict=True)
             take, _ = join_clips(clips, pause=int(rng.uniform(*_PAUSE_SECONDS) * RATE))
             words: Words = sum(texts, ())
             expectant = replace(self, detector=self.detector.expecting(words))
