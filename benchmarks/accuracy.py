@@ -10,7 +10,7 @@ from balsas.methods.registry import SHIPPED, make_recipe, needs_text
 def main():
     free = [label for label in SHIPPED if not needs_text(make_recipe(label))]
     arguments = parse_arguments(
-        __doc__, tasks=["clean", "short", "phone"], methods=free, options=""
+        __doc__, tasks=["clean", "short", "phone", "dialogue"], methods=free, options=""
     )
     for method in arguments.methods:
         for task in arguments.tasks:

@@ -47,6 +47,18 @@ def side_by_side(commands, repeats):
     return [statistics.median(taken) for taken in times]
 
 
+def measure(command, repeats=3):
+    """The least time of some runs, and the peak resident memory in MB."""
+    runs = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, command
+        runs.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
+    return min(runs)
+
+
 def processor():
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []

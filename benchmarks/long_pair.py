@@ -1,29 +1,14 @@
 """Every free-text method on a pair of five-minute recordings: whole-process time and memory."""
 
-import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import soundfile
-from common import BALSAS, parse_arguments, processor
+from common import BALSAS, measure, parse_arguments, processor
 from speech import samples_of
 
 from balsas.methods.registry import SHIPPED, make_recipe, needs_text
-
-
-def measure(command):
-    """The least time of three runs, and the peak resident memory in MB."""
-    runs = []
-    for _ in range(3):
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, command
-        runs.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
-    return min(runs)
 
 
 def main():

@@ -7,7 +7,7 @@ from common import BALSAS, parse_arguments, processor, run, side_by_side
 
 
 def main():
-    arguments = parse_arguments(__doc__, tasks=["clean", "short", "phone"], repeats=3)
+    arguments = parse_arguments(__doc__, tasks=["clean", "short", "phone", "dialogue"], repeats=3)
     peer = [sys.executable, arguments.shared / "bench/peer.py", os.environ["BALSAS_MODEL"]]
     print(f"{processor()}, {len(os.sched_getaffinity(0))} cores")
     print(f"{'':16}{'peer, s':>10}{'balsas, s':>12}{'ratio':>8}")

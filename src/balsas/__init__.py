@@ -8,6 +8,7 @@ from balsas.core.errors import BalsasError, InputError, UnavailableError, UsageE
 if TYPE_CHECKING:
     from balsas.workflows.catalogue import fetch_model, list_methods
     from balsas.workflows.compare import compare
+    from balsas.workflows.diarize import diarize
     from balsas.workflows.evaluate import evaluate
     from balsas.workflows.inspect import inspect
     from balsas.workflows.score import score
@@ -20,6 +21,7 @@ __all__ = [
     "UnavailableError",
     "UsageError",
     "compare",
+    "diarize",
     "evaluate",
     "fetch_model",
     "inspect",
@@ -31,6 +33,7 @@ __all__ = [
 # Imported on first use, so that `balsas --help` loads no numerical library.
 _WORKFLOWS = {
     "compare": "compare",
+    "diarize": "diarize",
     "evaluate": "evaluate",
     "fetch_model": "catalogue",
     "inspect": "inspect",

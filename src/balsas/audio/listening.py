@@ -1,7 +1,7 @@
 """One channel heard block by block: where it holds speech, how loud, and in what condition."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,11 +11,11 @@ from balsas.audio.detector import FRAMES_PER_STEP, Detector, by_step
 from balsas.core.arrays import Array
 from balsas.core.speech import FRAME_RATE, Condition, Interval
 from balsas.dsp.runs import bridge, find_runs, mask_of
-from balsas.features.filterbank import BINS
 
 STEP_SECONDS = FRAMES_PER_STEP / FRAME_RATE
 
 _NOT_SPEECH = -10.0
+_GROUP_STEPS = 8
 _PAUSE_STEPS = 7  # shorter pauses belong to the speech around them
 _MARGIN_STEPS = 1  # kept on each side, for weak onsets and endings
 # With little speech, networks do better for the quiet around it; with more, they do worse.
@@ -27,6 +27,28 @@ _SPEECH_ENERGY = 3.0  # the summed mel energy of an average frame, after normali
 
 
 @dataclass(frozen=True)
+class ConditionTrack:
+    """What a channel's condition is estimated from, step by step."""
+
+    is_spoken: Array
+    quality: Array
+    spectra: Array  # for groups of steps, with the first step of each in `firsts`
+    firsts: Array
+
+    def condition(self, intervals: Sequence[Interval]) -> Condition:
+        runs = np.round(np.array(intervals) / STEP_SECONDS).astype(int)
+        within = mask_of(runs, len(self.is_spoken))
+        spoken = within & self.is_spoken if (within & self.is_spoken).any() else self.is_spoken
+        snr, rt60, clarity = self.quality[spoken].mean(axis=0).tolist()
+        # A group that another voice shares would lend it that voice's bandwidth.
+        shares = np.add.reduceat(spoken, self.firsts, dtype=np.float32)
+        shares /= np.maximum(np.add.reduceat(self.is_spoken, self.firsts, dtype=np.float32), 1)
+        spectrum = (shares == shares.max()).astype(np.float32) @ self.spectra
+        seconds = round(sum(end - start for start, end in intervals), 2)
+        return Condition(seconds, bandwidth_hz(spectrum), snr, max(rt60, 0.0), clarity)
+
+
+@dataclass(frozen=True)
 class Heard:
     """The speech that a channel was found to hold."""
 
@@ -35,6 +57,7 @@ class Heard:
     intervals: tuple[Interval, ...]
     gain: float  # brings the speech to the standard level
     condition: Condition
+    track: ConditionTrack
 
 
 @dataclass
@@ -43,7 +66,8 @@ class Listener:
     _log_odds: list[Array] = field(default_factory=list)
     _levels: list[Array] = field(default_factory=list)
     _quality: list[Array] = field(default_factory=list)
-    _spectrum: Array = field(default_factory=lambda: np.zeros(BINS))
+    _spectra: list[Array] = field(default_factory=list)
+    _firsts: list[Array] = field(default_factory=list)
 
     def hear(self, energies: Array) -> None:
         """Take the next block's mel energies."""
@@ -51,11 +75,14 @@ class Listener:
         spectra = by_step(energies).mean(axis=1)
         levels = spectra.sum(axis=1)
         log_odds[levels == 0] = _NOT_SPEECH  # digital silence, whatever surrounds it
+        firsts = np.arange(0, len(levels), _GROUP_STEPS)
+        self._firsts.append(firsts + sum(map(len, self._levels)))
         self._log_odds.append(log_odds.copy())
         self._levels.append(levels)
         self._quality.append(quality)
         # Loud steps count for less than their energy, so that one bang cannot set the band.
-        self._spectrum += ((log_odds > 2) / np.sqrt(levels + 1e-30)) @ spectra
+        weights = (log_odds > 2) / np.sqrt(levels + 1e-30)
+        self._spectra.append(np.add.reduceat(weights[:, None] * spectra, firsts))
 
     def steps(self) -> tuple[Array, Array]:
         """The log-odds of speech and the level, for every step so far."""
@@ -68,21 +95,24 @@ class Listener:
         if not len(runs):
             return None
         spoken = mask_of(runs, len(levels)) & (log_odds > 0)
-        snr, rt60, clarity = np.concatenate(self._quality)[spoken].mean(axis=0).tolist()
+        track = ConditionTrack(
+            spoken, *map(np.concatenate, (self._quality, self._spectra, self._firsts))
+        )
         kept = mask_of(runs + np.array([-_MARGIN_STEPS, _MARGIN_STEPS]), len(levels))
         context = _CONTEXT_STEPS if kept.sum() <= _BRIEF_STEPS else 0
         near = mask_of(runs + np.array([-context, context]), len(levels))
         amplitude = np.sqrt(levels[spoken], dtype=float).mean()
-        intervals = np.round(find_runs(kept) * STEP_SECONDS, 2).tolist()
-        seconds = round(int(kept.sum()) * STEP_SECONDS, 2)
+        intervals = tuple(map(tuple, np.round(find_runs(kept) * STEP_SECONDS, 2).tolist()))
         return Heard(
             is_speech=_by_frame(kept),
             is_context=_by_frame(kept | near & ~is_crosstalk & (levels < amplitude**2 / 2)),
-            intervals=tuple((start, end) for start, end in intervals),
+            intervals=intervals,
             gain=float(np.sqrt(_SPEECH_ENERGY) / amplitude),
-            condition=Condition(
-                seconds, bandwidth_hz(self._spectrum), snr, max(rt60, 0.0), clarity
+            condition=replace(
+                track.condition(intervals),
+                bandwidth_hz=bandwidth_hz(track.spectra.sum(axis=0, dtype=float)),
             ),
+            track=track,
         )
 
 

@@ -124,7 +124,8 @@ def _decode_again(source: Source, track: int, channel: int) -> Iterator[RawBlock
 
 
 def _speech(channel: int, heard: Heard, raw: Callable[[], Iterator[RawBlock]]) -> Speech:
-    return Speech(channel, heard.intervals, heard.condition, partial(_normalised, raw, heard))
+    blocks = partial(_normalised, raw, heard)
+    return Speech(channel, heard.intervals, heard.condition, blocks, heard.track.condition)
 
 
 def _normalised(raw: Callable[[], Iterator[RawBlock]], heard: Heard) -> Iterator[Block]:
@@ -139,6 +140,7 @@ def _normalised(raw: Callable[[], Iterator[RawBlock]], heard: Heard) -> Iterator
                 energies * heard.gain**2,
                 heard.is_speech[frames],
                 heard.is_context[frames],
+                frames.start,
             )
 
 

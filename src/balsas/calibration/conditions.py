@@ -27,13 +27,18 @@ def locate(conditions: Sequence[Condition]) -> Array:
         [(c.speech_seconds, c.bandwidth_hz, c.snr_db, c.clarity_db) for c in conditions], float
     ).T
     axes = [
-        3 * (seconds**-0.5 - _ENOUGH_SECONDS**-0.5),
+        shortness(seconds),
         3.5 * np.log2(7000 / bandwidth),
         (40 - snr) / 10,
         (29 - clarity) / 8,
     ]
     points: Array = np.maximum(np.column_stack(axes), 0)
     return points
+
+
+def shortness(seconds: Array) -> Array:
+    axis: Array = np.maximum(3 * (seconds**-0.5 - _ENOUGH_SECONDS**-0.5), 0)
+    return axis
 
 
 def log_shortness(points: Array) -> Array:

@@ -54,7 +54,17 @@ def compare(
     ] = None,
     text_method: options.TextMethod = None,
     known_channel: options.KnownChannel = None,
+    known_speaker: Annotated[
+        list[str] | None,
+        Option("--known-speaker", metavar="NAME", help="The known voice's number or label."),
+    ] = None,
+    known_labels: Annotated[
+        list[str] | None,
+        Option("--known-labels", metavar="FILE", help="RTTM, TextGrid or Audacity labels."),
+    ] = None,
     questioned_channel: options.QuestionedChannel = None,
+    questioned_speaker: options.QuestionedSpeaker = None,
+    questioned_labels: options.QuestionedLabels = None,
     threads: options.Threads = None,
     exact: Annotated[bool, Option("--exact", help="Always on for this command.")] = True,
     as_json: options.Json = False,
@@ -71,7 +81,11 @@ def compare(
             known_text=known_text,
             text_method=text_method,
             known_channel=known_channel,
+            known_speaker=known_speaker,
+            known_labels=known_labels,
             questioned_channel=questioned_channel,
+            questioned_speaker=questioned_speaker,
+            questioned_labels=questioned_labels,
             threads=threads,
         )
     tell("warning", result.warnings)
@@ -92,7 +106,11 @@ def score(
     text_method: options.TextMethod = None,
     raw: options.Raw = False,
     known_channel: options.KnownChannel = None,
+    known_speaker: options.KnownSpeaker = None,
+    known_labels: options.KnownLabels = None,
     questioned_channel: options.QuestionedChannel = None,
+    questioned_speaker: options.QuestionedSpeaker = None,
+    questioned_labels: options.QuestionedLabels = None,
     threads: options.Threads = None,
     exact: options.Exact = False,
     as_json: options.Json = False,
@@ -115,7 +133,11 @@ def score(
                 raw=raw,
                 exact=exact,
                 known_channel=known_channel,
+                known_speaker=known_speaker,
+                known_labels=known_labels,
                 questioned_channel=questioned_channel,
+                questioned_speaker=questioned_speaker,
+                questioned_labels=questioned_labels,
                 threads=threads,
                 progress=progress,
             )
@@ -233,6 +255,53 @@ def inspect(
         result = balsas.inspect(audio, plot=plot, at=at)
     tell("warning", result.warnings)
     show_json(result.to_dict()) if as_json else show(texts.inspection_text(result))
+
+
+@app.command()
+def diarize(
+    audio: Annotated[str, Argument(help="Any audio or video file.")],
+    speakers: Annotated[
+        int | None, Option("--speakers", metavar="N", help="How many talk, if you know.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help=".rttm, .TextGrid, .txt (Audacity), .json."),
+    ] = None,
+    plot: Annotated[
+        Path | None, Option("--plot", metavar="FILE", help="Draw a timeline: .png, .svg or .pdf.")
+    ] = None,
+    export: Annotated[
+        Path | None, Option("--export", metavar="DIR", help="Write each voice's audio here.")
+    ] = None,
+    channel: Annotated[
+        int | None, Option("--channel", min=0, help="Only this one, from 0.")
+    ] = None,
+    method: options.Method = None,
+    threads: options.Threads = None,
+    exact: options.Exact = False,
+    as_json: options.Json = False,
+) -> None:
+    """Find who spoke when, and print it as RTTM."""
+    from balsas.formats.labels import as_rttm
+
+    with refusals(as_json):
+        result = balsas.diarize(
+            audio,
+            speakers=speakers,
+            channel=channel,
+            method=method,
+            output=output,
+            plot=plot,
+            export=export,
+            exact=exact,
+            threads=threads,
+        )
+    tell("warning", result.warnings)
+    if as_json:
+        show_json(result.to_dict())
+    elif output is None:
+        show(as_rttm(result).rstrip())
+    tell("found", [texts.diarization_text(result)])
 
 
 @app.command()

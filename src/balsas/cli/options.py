@@ -32,6 +32,18 @@ KnownChannel = Annotated[
 QuestionedChannel = Annotated[
     int | None, Option("--questioned-channel", min=0, help="Score only this channel, from 0.")
 ]
+KnownSpeaker = Annotated[
+    str | None, Option("--known-speaker", metavar="NAME", help="The known voice's number or label.")
+]
+QuestionedSpeaker = Annotated[
+    str | None, Option("--questioned-speaker", metavar="NAME", help="Score only this voice.")
+]
+KnownLabels = Annotated[
+    Path | None, Option("--known-labels", metavar="FILE", help="RTTM that says who talks when.")
+]
+QuestionedLabels = Annotated[
+    Path | None, Option("--questioned-labels", metavar="FILE", help="Who talks when, if you know.")
+]
 Threads = Annotated[int | None, Option("--threads", min=1, help="Cores to use; all by default.")]
 Exact = Annotated[bool, Option("--exact", help="Use 32-bit arithmetic throughout.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]

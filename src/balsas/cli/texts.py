@@ -6,11 +6,12 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from balsas.core.settings import spell_setting
+from balsas.core.turns import spell_times
 from balsas.core.verbal import two_figures
 
 if TYPE_CHECKING:
     from balsas.calibration.fitting import Validation
-    from balsas.core.results import Comparison, Evaluation, Exhibit
+    from balsas.core.results import Comparison, Diarization, Evaluation, Exhibit
     from balsas.workflows.catalogue import MethodEntry
     from balsas.workflows.inspect import Inspection, Measures
     from balsas.workflows.training.train import Training
@@ -41,8 +42,8 @@ def comparison_text(result: Comparison) -> str:
     lines += [f"Questioned: {questioned.path}", f"            {_measures(questioned)}"]
     if len(questioned.speakers) > 1:
         lines += [
-            f"            channel {speaker.channel}: ratio {_ratio(speaker.llr)}, "
-            f"{speaker.speech_seconds:.1f} s of speech"
+            f"            {speaker.name}, channel {speaker.channel}: ratio {_ratio(speaker.llr)}, "
+            f"{speaker.speech_seconds:.1f} s of speech at {spell_times(speaker.intervals)}"
             for speaker in questioned.speakers
         ]
     best = max(questioned.speakers, key=lambda speaker: speaker.score)
@@ -50,6 +51,13 @@ def comparison_text(result: Comparison) -> str:
         lines.append(f"Text:       {'as given' if best.says_text else 'not what was given'}")
     method = f"{result.method} {_settings(result.settings)}".strip()
     return "\n".join([*lines, f"Method:     {method} (system {result.system})"])
+
+
+def diarization_text(result: Diarization) -> str:
+    voices = ", ".join(f"{one.name} ({one.speech_seconds:.1f} s)" for one in result.speakers)
+    return f"{voices}, with {result.method}" + "".join(
+        f"\nwrote: {path}" for path in result.written
+    )
 
 
 def inspection_text(result: Inspection) -> str:

@@ -32,6 +32,10 @@ class Band(StrEnum):
         return self is Band.NARROW or condition.bandwidth_hz >= _WIDE_FROM_HZ
 
 
+def suitable_bands(bands: Sequence[Band], condition: Condition) -> list[Band]:
+    return [bands[0], *(band for band in bands[1:] if band.suits(condition))]
+
+
 @dataclass(frozen=True)
 class Compute:
     """How to run, which is no part of what a system is."""
@@ -53,6 +57,7 @@ class Needs:
     # Whether scores are symmetric and keep their scale as takes shorten, as cosines do.
     steady: bool = True
     text: bool = False  # whether both sides must say given words
+    one_voice: bool = True  # whether a questioned conversation must be parted first
 
 
 class Method(Protocol):

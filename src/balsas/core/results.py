@@ -30,10 +30,12 @@ class Exhibit:
 @dataclass(frozen=True)
 class KnownExhibit(Exhibit):
     channels: list[int]
+    intervals: list[Interval]  # the speech that went into the voiceprint
 
 
 @dataclass(frozen=True)
 class Speaker:
+    name: str
     channel: int
     llr: float
     score: float
@@ -69,6 +71,34 @@ class Comparison(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "statement": self.statement}
+
+
+@dataclass(frozen=True)
+class Turn:
+    start: float
+    end: float
+    speaker: str
+    channel: int
+
+
+@dataclass(frozen=True)
+class DiarizedSpeaker:
+    name: str
+    channel: int
+    speech_seconds: float
+    intervals: list[Interval]  # its turns
+
+
+@dataclass(frozen=True)
+class Diarization(Result):
+    method: str
+    path: str
+    sha256: str
+    seconds: float
+    speakers: list[DiarizedSpeaker]
+    turns: list[Turn]  # in order of time, with a speaker's short pauses bridged
+    written: list[str]
+    warnings: list[str]
 
 
 @dataclass(frozen=True)

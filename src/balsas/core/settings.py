@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from balsas.core.errors import UsageError
+
 _TRUTH = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(
     ["false", "no", "off", "0"], False
 )
@@ -68,3 +70,14 @@ def spell_setting(value: object) -> str:
 
 def plain(name: str) -> str:
     return name.strip().casefold().replace("_", "-")
+
+
+def one_for_each(given: object, count: int, option: str) -> list[Any]:
+    """An option that is given once for all known recordings, or once for each. "" skips one."""
+    values = list(given) if isinstance(given, list | tuple) else [given]
+    if len(values) not in (0, 1, count):
+        message = f"{option} is given {len(values)} times for {count} known recordings"
+        raise UsageError("bad_option", message)
+    return [None if value == "" else value for value in values or [None]] * (
+        count // max(len(values), 1)
+    )

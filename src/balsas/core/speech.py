@@ -1,19 +1,18 @@
 """Speech as methods receive it: at one rate, at one level, in bounded blocks."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from balsas.core.arrays import Array
+from balsas.core.turns import Interval as Interval
 
 RATE = 16_000
 FRAME_RATE = 100
 HOP = RATE // FRAME_RATE
 MIN_SPEECH_SECONDS = 0.5
-
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,7 @@ class Block:
     filterbank: Array  # Kaldi mel energies of `samples`, before the logarithm
     is_speech: Array
     is_context: Array  # the speech and, if there is little of it, the quiet around it
+    start: int = 0  # its first frame within the recording
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,9 @@ class Speech:
     intervals: tuple[Interval, ...]
     condition: Condition
     blocks: Callable[[], Iterator[Block]]
+    measure: Callable[[tuple[Interval, ...]], Condition]  # the condition of a part
+    # What a pass over it has left behind, for the embedder that made that pass.
+    digests: Mapping[object, Array] = field(default_factory=dict)
 
     def times(self, spoken: Array) -> Array:
         """When in the recording so many frames of speech have passed, in seconds."""

@@ -105,6 +105,10 @@ class Mixture:
     def log_density(self, frames: Array) -> Array:
         return np.concatenate([self._weigh(batch)[2] for batch in _expand(frames)])
 
+    def responsibilities(self, frames: Array) -> Array:
+        """Shaped (components, frames)."""
+        return np.hstack([shares for _, shares, _ in self._expect(frames)])
+
     def statistics(self, frames: Array) -> Statistics:
         moments = np.zeros((len(self.weights), 2 * frames.shape[1] + 1))
         for expanded, responsibilities, _ in self._expect(frames):

@@ -31,6 +31,13 @@ def group_means(vectors: Array, groups: Array, weights: Array) -> Array:
     return means
 
 
+def sums_by_label(rows: Array, labels: Array, weights: Array | float = 1.0) -> Array:
+    """For a few labels from 0 on."""
+    members = (labels == np.arange(labels.max() + 1)[:, None]).astype(rows.dtype)
+    sums: Array = (members * weights) @ rows
+    return sums
+
+
 def principal_axes(rows: Array, count: int) -> Array:
     """Orthonormal columns that span most of the rows' energy, by subspace iteration."""
     count = min(count, *rows.shape)

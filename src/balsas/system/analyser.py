@@ -8,7 +8,7 @@ import numpy as np
 from balsas.audio.detector import Detector
 from balsas.core.arrays import Arrays, unnest
 from balsas.core.errors import InputError
-from balsas.core.method import WORDS, Band, Compute, Method, Recipe
+from balsas.core.method import WORDS, Band, Compute, Method, Recipe, suitable_bands
 from balsas.core.speech import Condition, Speech
 from balsas.core.words import Words
 
@@ -76,10 +76,6 @@ def fit_analyser(
             if not methods:  # a population of calls has no wide band, and needs none
                 raise
     return Analyser(recipe, methods, detector)
-
-
-def suitable_bands(bands: Sequence[Band], condition: Condition) -> list[Band]:
-    return [bands[0], *(band for band in bands[1:] if band.suits(condition))]
 
 
 def by_common_band(

@@ -31,7 +31,12 @@ class System(ABC):
 
     @property
     @abstractmethod
-    def detector(self) -> Detector: ...
+    def analysers(self) -> Sequence[Analyser]:
+        """Those that judge the voice."""
+
+    @property
+    def detector(self) -> Detector:
+        return self.analysers[0].detector
 
     @abstractmethod
     def analyse(self, speech: Speech) -> Voice: ...
@@ -79,8 +84,8 @@ class Analysing(System):
         return self.analyser.recipe
 
     @property
-    def detector(self) -> Detector:
-        return self.analyser.detector
+    def analysers(self) -> Sequence[Analyser]:
+        return [self.analyser]
 
     def analyse(self, speech: Speech) -> Voice:
         return self.analyser.analyse(speech)

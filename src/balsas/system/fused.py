@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from balsas.audio.detector import Detector
 from balsas.calibration.backend import Weighed
 from balsas.calibration.fusion import Weighting
 from balsas.core.arrays import Array, nest_all
 from balsas.core.errors import InputError
 from balsas.core.speech import Condition, Speech
 from balsas.methods.fusion import Fusion
-from balsas.system.analyser import Voice
+from balsas.system.analyser import Analyser, Voice
 from balsas.system.base import System
 from balsas.system.calibrated import Calibrated, Enrolled, Sides
 
@@ -32,8 +31,8 @@ class Fused(System):
         return self.settings
 
     @property
-    def detector(self) -> Detector:
-        return self.members[0].detector
+    def analysers(self) -> Sequence[Analyser]:
+        return [member.analyser for member in self.members]
 
     def analyse(self, speech: Speech) -> Voice:
         parts, refusals = {}, []

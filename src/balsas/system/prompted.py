@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from balsas.audio.detector import Detector
 from balsas.calibration.backend import Weighed
 from balsas.core.arrays import Array, Arrays, nest
 from balsas.core.speech import Speech
 from balsas.methods.registry import AnyRecipe
 from balsas.methods.text.adapter import TextMethod
-from balsas.system.analyser import Voice
+from balsas.system.analyser import Analyser, Voice
 from balsas.system.base import Enrolment, Probe, System
 
 _VOICE, _TEXT = "voice", "text"
@@ -34,8 +33,8 @@ class Prompted(System):
         return self.voice.recipe
 
     @property
-    def detector(self) -> Detector:
-        return self.voice.detector
+    def analysers(self) -> Sequence[Analyser]:
+        return self.voice.analysers
 
     def analyse(self, speech: Speech) -> Voice:
         return _joined(self.voice.analyse(speech), self.checker.extract(speech))

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from balsas.audio.decoding import read_talker
 from balsas.audio.joining import join_clips
+from balsas.audio.parts import frames_of, intervals_of
 from balsas.audio.recording import Recording, survey
 from balsas.audio.source import SampleSource, Source
 from balsas.core.errors import InputError
-from balsas.core.refusals import naming
-from balsas.core.speech import RATE, Condition, Interval, Speech
+from balsas.core.speech import FRAME_RATE, RATE, Condition, Interval
 from balsas.core.words import Words, spell
 from balsas.system.analyser import Voice
 from balsas.system.base import System
-from balsas.workflows.voices import usable_speech
+from balsas.workflows.roles import Listening, Role
+from balsas.workflows.selection import Found
 
 _LONGEST_DIGIT_FILE = 30  # seconds, with the silence around it
 _FAINTEST_DIGIT_SECONDS = 0.05
@@ -33,8 +36,9 @@ class Analysed:
 
     recording: Recording
     files: list[File]
-    speech: list[Speech]
-    voices: dict[int, Voice]
+    found: list[Found]
+    voices: list[Voice]
+    warnings: list[str]
 
     @property
     def content(self) -> str:
@@ -48,21 +52,19 @@ class Analysed:
         return {"path": file.name, "sha256": file.sha256, "seconds": seconds, **measures}
 
     def spoken_seconds(self, span: Interval) -> float:
-        """Within `span`, with time that the channels share counted once."""
-        spoken, end = 0.0, span[0]
-        for start, stop in sorted(found for speech in self.speech for found in speech.intervals):
-            spoken += max(0.0, min(stop, span[1]) - max(start, end))
-            end = max(end, stop)
-        return spoken
+        return sum(end - start for start, end in self.spoken(span))
+
+    def spoken(self, span: Interval) -> list[Interval]:
+        """Within `span` and from its start, with time that the channels share counted once."""
+        spans = np.array([one for found in self.found for one in found.speech.intervals])
+        within = frames_of((spans - span[0]).tolist(), round((span[1] - span[0]) * FRAME_RATE))
+        return intervals_of(within)
 
 
-def analyse_file(system: System, source: Source, channel: int | None, words: Words) -> Analysed:
-    recording = survey(source, system.detector.expecting(words))
-    speech = usable_speech(recording, channel)
-    with naming(recording.name):
-        voices = {found.channel: system.analyse(found).saying(words) for found in speech}
-    file = File(recording.name, source.sha256(), (0.0, recording.seconds))
-    return Analysed(recording, [file], speech, voices)
+def analyse_file(system: System, source: Source, role: Role) -> Analysed:
+    listener = Listening(system, survey(source, system.detector.expecting(role.words)))
+    file = File(source.name, source.sha256(), (0.0, listener.recording.seconds))
+    return Analysed(listener.recording, [file], *listener.voices(role))
 
 
 def analyse_digits(system: System, digits: Sequence[tuple[Source, Words]]) -> Analysed:
@@ -79,4 +81,4 @@ def analyse_digits(system: System, digits: Sequence[tuple[Source, Words]]) -> An
             raise InputError("no_speech", f"{file.name}: no sound to take {spell(words)} from")
     joined = SampleSource(f"{files[0].name} and the other digits", samples[:, None], RATE)
     words = tuple(word for said, _ in keys for word in said)
-    return replace(analyse_file(system, joined, None, words), files=files)
+    return replace(analyse_file(system, joined, Role(True, words)), files=files)

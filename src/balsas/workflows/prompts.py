@@ -6,6 +6,7 @@ from pathlib import Path
 
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute
+from balsas.core.settings import one_for_each
 from balsas.core.words import Words, parse_words
 from balsas.formats.archive import read_archive
 from balsas.methods.registry import RECIPES, WORD_CHECKER, make_recipe, needs_text, shipped_label
@@ -46,13 +47,9 @@ def words_of_both(
     text: str | None, known_text: str | Sequence[str] | None, known: int
 ) -> tuple[Words, list[Words]]:
     """What the questioned recording and each of `known` recordings say; nothing if free text."""
-    texts = [known_text] if isinstance(known_text, str) else list(known_text or ())
+    texts = one_for_each(known_text, known, "--known-text")
     if text is None:
-        if texts:
+        if any(texts):
             raise UsageError("bad_text", "--known-text needs --text, the questioned words")
         return (), [()] * known
-    if len(texts) > 1 and len(texts) != known:
-        message = f"--known-text is given {len(texts)} times for {known} known recordings"
-        raise UsageError("bad_text", message)
-    said = [parse_words(str(one)) for one in texts or [text]]
-    return parse_words(str(text)), said * (known // len(said))
+    return parse_words(str(text)), [parse_words(str(text if one is None else one)) for one in texts]

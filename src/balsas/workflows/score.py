@@ -24,12 +24,13 @@ from balsas.core.words import Words
 from balsas.formats.files import PathLike
 from balsas.formats.trials import Texts, TrialList, read_trials
 from balsas.methods.registry import unusual_settings
-from balsas.system.analyser import Voice
 from balsas.system.base import Enrolment, Probe, System
 from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
 from balsas.workflows.prompts import check_text_method, with_word_check, words_of_both
+from balsas.workflows.roles import Listening, Role
+from balsas.workflows.selection import choose, usable_speech
 from balsas.workflows.systems import Settings, naming_remedies, open_raw, open_system
-from balsas.workflows.voices import one_take, usable_speech
+from balsas.workflows.voices import one_take
 
 _LEAST_BACKGROUND = 3
 
@@ -65,12 +66,6 @@ class Scores:
         }
 
 
-@dataclass(frozen=True)
-class _Role:
-    is_known: bool
-    words: Words
-
-
 @dataclass
 class _File:
     """A file in whichever roles the list gives it. A refused role is missing."""
@@ -78,7 +73,7 @@ class _File:
     enrolments: dict[Words, Enrolment] = field(default_factory=dict)
     probes: dict[Words, list[Probe]] = field(default_factory=dict)
     refusals: list[BalsasError] = field(default_factory=list)
-    warnings: tuple[str, ...] = ()
+    warnings: list[str] = field(default_factory=list)
 
 
 def score(
@@ -93,7 +88,11 @@ def score(
     raw: bool = False,
     exact: bool = False,
     known_channel: int | None = None,
+    known_speaker: str | int | None = None,
+    known_labels: PathLike | None = None,
     questioned_channel: int | None = None,
+    questioned_speaker: str | int | None = None,
+    questioned_labels: PathLike | None = None,
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Scores:
@@ -117,10 +116,14 @@ def score(
     rows_of: dict[tuple[str, Words], list[int]] = defaultdict(list)
     for row, name in enumerate(listed.questioned):
         rows_of[paths[name], words[row]].append(row)
-    roles: dict[str, list[_Role]] = defaultdict(list)
-    for is_known, sides in ((True, dict.fromkeys(known)), (False, rows_of)):
+    roles: dict[str, list[Role]] = defaultdict(list)
+    for is_known, sides, channel, speaker, labels in (
+        (True, dict.fromkeys(known), known_channel, known_speaker, known_labels),
+        (False, rows_of, questioned_channel, questioned_speaker, questioned_labels),
+    ):
+        choice = choose(channel, speaker, labels, is_shared=len({path for path, _ in sides}) > 1)
         for path, said in sides:
-            roles[path].append(_Role(is_known, said))
+            roles[path].append(Role(is_known, said, choice))
 
     warnings: list[str] = []
     with naming_remedies(), serial_algebra():
@@ -133,8 +136,7 @@ def score(
             opened = with_word_check(opened, text_method) if any(words) else opened
 
         def analyse(path: str) -> _File:
-            channels = known_channel, questioned_channel
-            return _analyse(opened, held.get(path, path), roles[path], *channels)
+            return _analyse(opened, held.get(path, path), roles[path])
 
         analysed = map_in_order(analyse, order, compute.threads)
         files = dict(zip(order, tracked(analysed, len(order), "Analysing", progress), strict=True))
@@ -215,33 +217,22 @@ def _name_pairs(pairs: list[tuple[AudioInput, AudioInput]]) -> tuple[TrialList, 
     return TrialList(known, questioned, [None] * len(pairs)), held
 
 
-def _analyse(
-    system: System,
-    audio: str | Source,
-    roles: list[_Role],
-    known_channel: int | None,
-    questioned_channel: int | None,
-) -> _File:
+def _analyse(system: System, audio: str | Source, roles: list[Role]) -> _File:
     try:
         recording = survey(as_source(audio), system.detector.expecting(roles[0].words))
     except InputError as error:
         return _File(refusals=[error.with_traceback(None)])
-    file = _File(warnings=recording.warnings)
-    voices: dict[int, Voice] = {}
+    file, listening = _File(warnings=[*recording.warnings]), Listening(system, recording)
     for role in roles:
         try:
-            speech = usable_speech(
-                recording, known_channel if role.is_known else questioned_channel
-            )
-            with naming(recording.name):
-                voices |= {s.channel: system.analyse(s) for s in speech if s.channel not in voices}
-            chosen = {found.channel: voices[found.channel].saying(role.words) for found in speech}
-            take = one_take(recording.name, chosen, system) if role.is_known else None
+            found, voices, warnings = listening.voices(role)
+            take = one_take(recording.name, found, voices, system) if role.is_known else None
             with naming(recording.name):
                 if take:
                     file.enrolments[role.words] = system.enrol(take)
                 else:
-                    file.probes[role.words] = [system.prepare(voice) for voice in chosen.values()]
+                    file.probes[role.words] = [system.prepare(voice) for voice in voices]
+            file.warnings += warnings
         except (InputError, UsageError) as error:
             # A traceback, or the error before, would keep the recording's samples alive.
             file.refusals.append(type(error)(error.code, error.message))

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from balsas.core.arrays import Array, Arrays
 from balsas.core.speech import FRAME_RATE, Speech
+from balsas.core.trace import Trace, cell_members, gather_cells
 from balsas.dsp.framing import regroup
 from balsas.features.filterbank import log_energies, mel_energies
 from balsas.learn.vectors import unit
@@ -22,6 +24,12 @@ _STRIDE = 2  # input frames for each frame that the trunk puts out
 _WESPEAKER_INPUT = "feats"
 
 
+class Chunk(NamedTuple):
+    frames: Array
+    start: int  # within its piece
+    own: slice  # the output frames that it alone answers for
+
+
 @dataclass(frozen=True)
 class ChunkEmbedder:
     """CAM++ up to its pooling on chunks of one shape, then one pooling over all their frames."""
@@ -32,23 +40,43 @@ class ChunkEmbedder:
     stored: Arrays
 
     def embed(self, speech: Speech) -> Array:
+        if (sums := speech.digests.get(self.trunk)) is None:
+            sums = self.trace(speech, np.array([0, np.inf])).sums[0]
+        embedding: Array = self._embed_sums(sums[None])[0]
+        return embedding
+
+    def trace(self, speech: Speech, edges: Array) -> Trace:
+        """Cells count frames of context, which are those of the speech unless it is brief."""
         # Handing over chunks costs more than it saves on short files, which run side by side.
         spread = self.executor.map if speech.condition.speech_seconds > _LONG_SECONDS else map
-        sums = (spread(self._moments, _batches(piece)) for piece in network_input(speech))
-        counts, totals, squares = sum(chain.from_iterable(sums), np.zeros((3, 1)))
-        count, mean, square = counts[0], totals / counts, squares / counts
-        deviation = np.sqrt(np.maximum(square - mean**2, 0) * count / (count - 1))
-        embedding: Array = self.tail(np.r_[mean, deviation].astype(np.float32)[None])[0]
-        return embedding
+
+        def parts() -> Iterator[tuple[int, Array]]:
+            start = 0
+            for piece in network_input(speech):
+                yield from spread(partial(self._moments, edges - start), _batches(piece))
+                start += len(piece)
+
+        return Trace(gather_cells(parts(), len(edges) - 1), self._embed_sums, self.trunk)
 
     def parameters(self) -> Arrays:
         return self.stored
 
-    def _moments(self, cuts: list[tuple[Array, slice]]) -> Array:
-        outputs = self.trunk(np.concatenate([chunk for chunk, _ in cuts]))
-        frames = np.hstack([output[:, own] for output, (_, own) in zip(outputs, cuts, strict=True)])
-        count = np.full(len(frames), frames.shape[1])
-        return np.array([count, frames.sum(axis=1), np.vecdot(frames, frames)], float)
+    def _moments(self, edges: Array, chunks: list[Chunk]) -> tuple[int, Array]:
+        """The first cell that the chunks touch, and from there on each cell's Σ(1, x, x²)."""
+        outputs = self.trunk(np.concatenate([chunk.frames for chunk in chunks]))
+        frames = np.hstack(
+            [output[:, one.own] for output, one in zip(outputs, chunks, strict=True)]
+        )
+        positions = [one.start + _STRIDE * np.arange(one.own.start, one.own.stop) for one in chunks]
+        first, members = cell_members(np.concatenate(positions), edges)
+        sums = members.sum(axis=1), members @ frames.T, members @ (frames**2).T
+        return first, np.column_stack(sums)
+
+    def _embed_sums(self, sums: Array) -> Array:
+        counts = np.maximum(sums[:, :1], 2)
+        means, squares = np.hsplit(sums[:, 1:] / counts, 2)
+        deviations = np.sqrt(np.maximum(squares - means**2, 0) * (counts / (counts - 1)))
+        return self.tail(np.hstack([means, deviations], dtype=np.float32))
 
 
 @dataclass(frozen=True)
@@ -77,20 +105,21 @@ def network_input(speech: Speech) -> Iterator[Array]:
     return _centred_pieces(block.filterbank[block.is_context] for block in speech.blocks())
 
 
-def cut_chunks(piece: Array) -> Iterator[tuple[Array, slice]]:
-    """Evenly overlapping chunks, each with the output frames that it alone answers for."""
+def cut_chunks(piece: Array) -> Iterator[Chunk]:
+    """Evenly overlapping chunks."""
     if len(piece) < CHUNK_FRAMES:  # repeated to fill the shape, but counted once
-        yield np.resize(piece, (1, CHUNK_FRAMES, piece.shape[1])), slice(len(piece) // _STRIDE)
+        filled = np.resize(piece, (1, CHUNK_FRAMES, piece.shape[1]))
+        yield Chunk(filled, 0, slice(0, len(piece) // _STRIDE))
         return
     count = -(-len(piece) // CHUNK_FRAMES)
     starts = np.linspace(0, len(piece) - CHUNK_FRAMES, count).round().astype(int)
     borders = np.r_[0, (starts[1:] + starts[:-1] + CHUNK_FRAMES) // 2, len(piece)]
     for start, first, last in zip(starts, borders, borders[1:], strict=False):
         own = slice((first - start) // _STRIDE, (last - start) // _STRIDE)
-        yield piece[None, start : start + CHUNK_FRAMES], own
+        yield Chunk(piece[None, start : start + CHUNK_FRAMES], start, own)
 
 
-def _batches(piece: Array) -> list[list[tuple[Array, slice]]]:
+def _batches(piece: Array) -> list[list[Chunk]]:
     cuts = list(cut_chunks(piece))
     return [cuts[start : start + BATCH] for start in range(0, len(cuts), BATCH)]
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 BATCH = 4  # chunks that share one pass over the weights, which do not fit a core's cache
-SAME_WEIGHTS = 0.9999  # cosine between two signatures
+_SAME_WEIGHTS = 0.9999  # cosine between two signatures
 _CLOSE_ENOUGH = 0.96  # INT8 gives about 0.99 on the probe, and a miscompiled graph about 0.6
 
 
@@ -107,7 +107,7 @@ class Network:
         except UnknownStructureError:
             return ()
         trunk, tail = (OnnxSession(part.SerializeToString()) for part in parts)
-        return parts if self._agrees(trunk, tail, SAME_WEIGHTS) else ()
+        return parts if self._agrees(trunk, tail, _SAME_WEIGHTS) else ()
 
     def _serialized(self, part: int) -> bytes:
         return self._parts[part].SerializeToString() if self._parts else b""
@@ -143,6 +143,11 @@ class Network:
 
     def _cached(self, name: str, build: Callable[[], bytes]) -> bytes:
         return cached(f"{self.file.sha256[:32]}-{name}", build)
+
+
+def same_weights(first: Array, second: Array) -> bool:
+    """From two networks' signatures."""
+    return first.shape == second.shape and cosine(first, second) >= _SAME_WEIGHTS
 
 
 def _run_by_size(single: Runner, batched: Runner, chunks: Array) -> Array:

@@ -10,11 +10,10 @@ from balsas.core.arrays import Arrays, nest, unnest
 from balsas.core.errors import OtherWeightsError
 from balsas.core.method import Band, Compute, Method, Recipe
 from balsas.core.speech import Speech
-from balsas.learn.vectors import cosine
 from balsas.methods.embedding import EmbeddingMethod
 from balsas.methods.neural.download import find_model
 from balsas.methods.neural.embedders import ChunkEmbedder, WholeEmbedder, cut_chunks, network_input
-from balsas.methods.neural.network import SAME_WEIGHTS, Network
+from balsas.methods.neural.network import Network, same_weights
 
 _RANGE_CLIPS = 200
 
@@ -37,8 +36,7 @@ class Neural(Recipe):
 
     def restore(self, parameters: Arrays, band: Band, compute: Compute) -> Method:
         network = Network(find_model())
-        found, expected = network.signature, parameters["signature"]
-        if found.shape != expected.shape or cosine(found, expected) < SAME_WEIGHTS:
+        if not same_weights(network.signature, parameters["signature"]):
             raise OtherWeightsError(
                 "model_mismatch",
                 f"{network.file.path}: not the weights that the system was trained on; "

@@ -11,24 +11,33 @@ from balsas.core.arrays import Array
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent, tracked
+from balsas.core.trace import Tracer
 from balsas.formats.archive import write_archive
 from balsas.formats.population import read_population
 from balsas.methods.fusion import Fusion
 from balsas.methods.phonetic import classifier
-from balsas.methods.registry import SHIPPED, make_recipe, needs_text
+from balsas.methods.registry import BUILT_IN, DEFAULT, SHIPPED, make_recipe, needs_text
 from balsas.parameters import parameter_file
+from balsas.system import diarizers
 from balsas.system.storage import load_members, load_system, save_system
 from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
 from balsas.workflows.prompts import SHARED_WORDS
 from balsas.workflows.systems import naming_remedies
 from balsas.workflows.training.classes import fit_classifiers, label_frames
 from balsas.workflows.training.detector import draw_scenes, fit_detector
+from balsas.workflows.training.diarizer import fit_judges
 from balsas.workflows.training.shared_words import fit_shared_words
 from balsas.workflows.training.systems import fit_systems
 from balsas.workflows.training.takes import Session, Studio, group_sessions, read_session
 from balsas.workflows.training.train import read_noises
 
-PARTS = ["detector", classifier.NAME, *SHIPPED, SHARED_WORDS]  # each rests on those before it
+PARTS = [
+    "detector",
+    classifier.NAME,
+    *SHIPPED,
+    SHARED_WORDS,
+    diarizers.NAME,
+]  # each rests on those before it
 
 
 def rebuild(
@@ -68,6 +77,8 @@ def rebuild(
         validations |= workshop.fit([x for x in SHIPPED if x in wanted and x not in free], digits)
         if SHARED_WORDS in wanted:
             workshop.fit_shared_words(free, digits)
+        if diarizers.NAME in wanted:
+            workshop.fit_diarizer(sessions)
     return validations
 
 
@@ -102,6 +113,18 @@ class _Workshop:
         write_archive(
             parameter_file(SHARED_WORDS, self.output), SHARED_WORDS, {"shifts": shifts}, {}
         )
+
+    def fit_diarizer(self, sessions: list[Session]) -> None:
+        neural = load_system(parameter_file(DEFAULT, self.output), self.compute)
+        if (network := diarizers.network_tracer(neural)) is None:
+            raise UsageError("model_mismatch", "the diarizer needs a CAM++ network")
+        built_in = diarizers.mixture_tracers(parameter_file(BUILT_IN, self.output))
+        tracers: dict[str, Tracer] = {
+            diarizers.NETWORK: network,
+            **{str(band): one for band, one in built_in.items()},
+        }
+        judges = fit_judges(tracers, sessions, self.studio, self.compute.threads, self.progress)
+        diarizers.save_judges(parameter_file(diarizers.NAME, self.output), judges, network)
 
 
 def read_training_data(data: Path) -> tuple[list[Session], dict[str, list[Array]]]:

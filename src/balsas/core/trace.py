@@ -1,0 +1,40 @@
+"""Speech cut into short cells, with statistics that add up to an embedding of any part of it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from balsas.core.arrays import Array
+from balsas.core.speech import Speech
+
+
+@dataclass(frozen=True)
+class Trace:
+    sums: Array  # a row for each cell
+    embed: Callable[[Array], Array]  # from rows of added-up sums to rows of embeddings
+    # An embedder that can work from such sums knows them by this, and need not listen again.
+    origin: object = None
+
+
+@runtime_checkable
+class Tracer(Protocol):
+    def trace(self, speech: Speech, edges: Array) -> Trace:
+        """`edges` count frames of speech: the first of each cell, and then the total."""
+
+
+def cell_members(positions: Array, edges: Array) -> tuple[int, Array]:
+    """The cell of the first of these rising positions, and a row of 0s and 1s for each from it."""
+    cells = np.searchsorted(edges[1:-1], positions, side="right")
+    return int(cells[0]), (cells == np.arange(cells[0], cells[-1] + 1)[:, None]).astype(np.float32)
+
+
+def gather_cells(parts: Iterable[tuple[int, Array]], count: int) -> Array:
+    """Add up runs of cells, each given with the number of its first."""
+    sums = np.zeros((0, 0), np.float32)
+    for first, rows in parts:
+        if not sums.size:
+            sums = np.zeros((count, rows.shape[1]), np.float32)
+        sums[first : first + len(rows)] += rows
+    return sums

@@ -1,0 +1,95 @@
+"""A voice for each cell: part each stretch too finely, join what is one voice, and follow them."""
+
+import numpy as np
+
+from balsas.core.arrays import Array
+from balsas.diarization.scene import WHOLE, Clusters, Scene
+from balsas.diarization.space import Judge
+from balsas.learn.linkage import best_labels, renumbered, ward
+from balsas.learn.vectors import unit
+
+WINDOW_CELLS = 4
+
+_PIECE_SECONDS = 3.0
+_MOST_PIECES = 14
+_IN_PAUSE = 0.5  # the cost of a change of voice in a pause, over that within speech
+_LEAST_SECONDS = 1.0
+_MINOR_SHARE, _MINOR_SECONDS = 0.025, 30.0
+_MINOR_MARGIN = 2.0
+_ROUNDS = 2
+
+
+def cluster(scene: Scene, judge: Judge, count: int | None = None) -> Array:
+    """Each cell's voice, numbered by first appearance. `count` fixes how many there are."""
+    least, switch = count or 1, judge.tuning.switch
+    pool = Clusters(scene.trace.sums[:0], np.zeros(0))
+    for own in scene.stretches:
+        labels = pieces(scene, own, switch, least)
+        new = scene.gather(labels, own)
+        both = Clusters(np.concatenate([pool.sums, new.sums]), np.r_[pool.seconds, new.seconds])
+        pool, owners = _merge(scene, judge, both, least, np.inf)
+    found = owners[labels] if len(scene.stretches) == 1 else None
+    for _ in range(_ROUNDS):
+        kept = _credible(scene, judge, pool) | (pool.seconds >= np.sort(pool.seconds)[-least:][0])
+        if kept.sum() == 1:
+            return np.zeros(len(scene.vectors), int)
+        labels = _follow(scene, pool.sums[kept], switch)
+        if labels.max() + 1 < least and found is not None:
+            labels = found  # a voice that the user has counted must not vanish
+        pool, owners = _merge(scene, judge, scene.gather(labels), least, count or np.inf)
+        found = owners[labels]
+    return renumbered(owners[labels])
+
+
+def pieces(scene: Scene, own: slice, switch: float, least: int = 1) -> Array:
+    """Labels that part a stretch into more clusters than it has voices."""
+    vectors = scene.vectors[own]
+    windows = unit(np.add.reduceat(vectors, np.arange(0, len(vectors), WINDOW_CELLS)))
+    count = int(np.clip(scene.cells.seconds[own].sum() // _PIECE_SECONDS, 2, _MOST_PIECES))
+    labels = ward(windows, max(count, least + 1)).repeat(WINDOW_CELLS)[: len(vectors)]
+    refined = _follow(scene, scene.gather(labels, own).sums, switch, own)
+    return refined if refined.max() + 1 >= least else labels
+
+
+def likeness(scene: Scene, judge: Judge, clusters: Clusters) -> Array:
+    """For each pair of clusters, the log ratio that they are one voice; −∞ on the diagonal."""
+    vectors, points = scene.place(clusters.sums), scene.points(clusters)
+    first, second = np.nonzero(np.tri(len(clusters), k=-1, dtype=bool))
+    cosines = (vectors @ vectors.T)[first, second, None].astype(float)
+    llrs = np.full((len(clusters), len(clusters)), -np.inf)
+    found = judge.calibration(cosines, points[first], points[second])
+    llrs[first, second] = llrs[second, first] = found
+    return llrs
+
+
+def _credible(scene: Scene, judge: Judge, pool: Clusters) -> Array:
+    """Long talk holds many odd moments, such as overlaps. A minor voice must stand well apart."""
+    if len(pool) == 1:
+        return np.ones(1, bool)
+    is_minor = pool.seconds < min(_MINOR_SHARE * pool.seconds.sum(), _MINOR_SECONDS)
+    stands_apart = likeness(scene, judge, pool).max(axis=1) < judge.tuning.apart - _MINOR_MARGIN
+    credible: Array = (pool.seconds >= _LEAST_SECONDS) & (stands_apart | ~is_minor)
+    return credible
+
+
+def _merge(
+    scene: Scene, judge: Judge, clusters: Clusters, least: int, most: float
+) -> tuple[Clusters, Array]:
+    """Join the likeliest pair while it may be one voice. Also gives each cluster's new number."""
+    owners = np.arange(len(clusters))
+    while (count := len(clusters)) > least:
+        llrs = likeness(scene, judge, clusters)
+        kept, gone = sorted(divmod(int(llrs.argmax()), count))
+        if llrs[kept, gone] < judge.tuning.apart and count <= most:
+            break
+        moves = np.arange(count) - (np.arange(count) > gone)
+        moves[gone] = kept
+        clusters, owners = clusters.relabelled(moves), moves[owners]
+    return clusters, owners
+
+
+def _follow(scene: Scene, voices: Array, switch: float, own: slice = WHOLE) -> Array:
+    """Each cell's voice on the likeliest path."""
+    scores = scene.vectors[own] @ scene.place(voices).T
+    after_pause = scene.cells.after_pause[own.start :][: len(scores) - 1]
+    return renumbered(best_labels(scores, switch * np.where(after_pause, _IN_PAUSE, 1)))

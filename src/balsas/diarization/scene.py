@@ -1,0 +1,83 @@
+"""One channel's cells, with the means to compare any groups of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from balsas.calibration.conditions import locate, shortness
+from balsas.core.arrays import Array
+from balsas.core.speech import Condition
+from balsas.core.trace import Trace
+from balsas.diarization.cells import Cells
+from balsas.diarization.space import Space
+from balsas.learn.vectors import sums_by_label
+
+WHOLE = slice(None)
+
+_STRETCH_CELLS = 400
+# More speech does not make one voice more alike: over minutes, people move and change their tone.
+_SURE_SECONDS = 15.0
+_ACROSS_PAUSE = 0.3  # how much a neighbour counts, if a pause parts it from the cell
+_AT_CHANGE = 0.05  # how much a cell counts beside a change of voice, where it hears both
+
+
+@dataclass(frozen=True)
+class Clusters:
+    sums: Array
+    seconds: Array
+
+    def __len__(self) -> int:
+        return len(self.seconds)
+
+    def relabelled(self, labels: Array) -> "Clusters":
+        return Clusters(sums_by_label(self.sums, labels), np.bincount(labels, self.seconds))
+
+
+@dataclass(frozen=True)
+class Scene:
+    cells: Cells
+    trace: Trace
+    condition: Condition
+    space: Space
+
+    @cached_property
+    def stretches(self) -> list[slice]:
+        """Runs of cells, each short enough to compare all of its windows with each other."""
+        total = len(self.cells.spans)
+        borders = np.linspace(0, total, -(-total // _STRETCH_CELLS) + 1).astype(int)
+        return [slice(*pair) for pair in pairwise(borders.tolist())]
+
+    @cached_property
+    def vectors(self) -> Array:
+        """Of each cell together with its neighbours."""
+        shares = np.where(self.cells.after_pause, _ACROSS_PAUSE, 1).astype(np.float32)[:, None]
+        parts = []
+        for own in self.stretches:
+            first = max(own.start - 1, 0)
+            sums = self.trace.sums[first : own.stop + 1]
+            windows = sums.copy()
+            windows[1:] += shares[first : own.stop] * sums[:-1]
+            windows[:-1] += shares[first : own.stop] * sums[1:]
+            parts.append(self.place(windows[own.start - first : own.stop - first]))
+        return np.concatenate(parts)
+
+    def place(self, sums: Array) -> Array:
+        return self.space.place(self.trace.embed(sums))
+
+    def points(self, clusters: Clusters) -> Array:
+        """Each cluster's condition."""
+        points = np.repeat(self._point, len(clusters), axis=0)
+        points[:, 0] = shortness(np.minimum(clusters.seconds, _SURE_SECONDS))
+        return points
+
+    def gather(self, labels: Array, own: slice = WHOLE) -> Clusters:
+        changes, weights = np.flatnonzero(np.diff(labels)), np.ones(len(labels), np.float32)
+        weights[changes] = weights[changes + 1] = _AT_CHANGE
+        sums = sums_by_label(self.trace.sums[own], labels, weights)
+        return Clusters(sums, np.bincount(labels, weights * self.cells.seconds[own]))
+
+    @cached_property
+    def _point(self) -> Array:
+        return locate([self.condition])

@@ -1,0 +1,198 @@
+"""Who spoke when, as RTTM, Praat's TextGrid, Audacity's labels and JSON."""
+
+import codecs
+import json
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from balsas.core.errors import InputError, UsageError, unreadable
+from balsas.core.results import Diarization
+
+MAX_LABEL_BYTES = 2**28
+_TIME = r"-?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
+# Audacity parts its columns with tabs; a spreadsheet may have saved them otherwise.
+_SPAN = re.compile(rf"\s*({_TIME})(?:\s+|\s*;\s*)({_TIME})(?:[\s;]+(.*))?")
+_COMMA_SPAN = re.compile(r"\s*(\d+(?:\.\d*)?),\s*(\d+(?:\.\d*)?)(?:,(\D[^\t]*|\d+|))?")
+
+
+@dataclass(frozen=True)
+class Label:
+    start: float
+    end: float
+    speaker: str
+    text: str = ""  # where the speaker is a tier's name, what the interval itself says
+    recording: str = ""  # where one file may describe several
+    channel: int | None = None
+
+
+def read_labels(path: Path) -> list[Label]:
+    """The content tells the format. Labels without a duration are left out."""
+    text = _read_text(path)
+    first = text.lstrip()
+    try:
+        if first.startswith("{"):
+            labels = _from_json(text)
+        elif "ooTextFile" in first[:200]:
+            labels = _from_textgrid(text)
+        else:
+            labels = list(_from_lines(path, text.split("\n")))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError("bad_labels", f"{path}: damaged, or not a label file") from error
+    if not all(math.isfinite(label.start + label.end) for label in labels):
+        raise InputError("bad_labels", f"{path}: holds a time that is not a number")
+    if not (lasting := [label for label in labels if label.end > label.start]):
+        raise InputError("bad_labels", f"{path}: labels no stretch of time")
+    return lasting
+
+
+def label_writer(path: Path) -> Callable[[Diarization], str]:
+    writers = {
+        ".rttm": as_rttm,
+        "": as_rttm,
+        ".textgrid": as_textgrid,
+        ".txt": as_audacity,
+        ".json": as_json,
+    }
+    if path.suffix.lower() not in writers:
+        message = f"{path}: the name must end in .rttm, .TextGrid, .txt (for Audacity) or .json"
+        raise UsageError("unwritable", message)
+    return writers[path.suffix.lower()]
+
+
+def recording_id(name: str) -> str:
+    """RTTM's fields are parted by spaces."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", "_", PurePath(name).stem) or "audio"
+
+
+def as_rttm(found: Diarization) -> str:
+    return "".join(
+        f"SPEAKER {recording_id(found.path)} {turn.channel + 1} {turn.start:.3f} "
+        f"{turn.end - turn.start:.3f} <NA> <NA> {turn.speaker} <NA> <NA>\n"
+        for turn in found.turns
+    )
+
+
+def as_audacity(found: Diarization) -> str:
+    return "".join(f"{turn.start:.6f}\t{turn.end:.6f}\t{turn.speaker}\n" for turn in found.turns)
+
+
+def as_json(found: Diarization) -> str:
+    return json.dumps(found.to_dict()) + "\n"
+
+
+def as_textgrid(found: Diarization) -> str:
+    """A tier for each voice."""
+    from praatio.utilities.textgrid_io import getTextgridAsStr
+
+    span = {"xmin": 0, "xmax": found.seconds}
+    tiers = [
+        {
+            "class": "IntervalTier",
+            "name": voice.name,
+            **span,
+            "entries": [
+                (t.start, t.end, t.speaker) for t in found.turns if t.speaker == voice.name
+            ],
+        }
+        for voice in found.speakers
+    ]
+    return str(getTextgridAsStr({**span, "tiers": tiers}, "long_textgrid", True))
+
+
+def _read_text(path: Path) -> str:
+    """Praat saves UTF-16 as soon as a label is not ASCII, or Latin-1 if it is told to."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_LABEL_BYTES + 1)
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if len(content) > MAX_LABEL_BYTES:
+        raise InputError("too_large", f"{path}: label files are limited to 256 MiB")
+    if content.startswith(b"ooBinaryFile"):
+        raise InputError("bad_labels", f"{path}: is binary; in Praat, save it as a text file")
+    is_wide = content.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
+    try:
+        text = content.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = content.decode("latin-1")
+    return re.sub("\r\n?", "\n", text)
+
+
+def _from_json(text: str) -> list[Label]:
+    found = json.loads(text)
+    name = recording_id(found.get("path", ""))
+    return [
+        Label(
+            float(turn["start"]),
+            float(turn["end"]),
+            str(turn["speaker"]),
+            "",
+            name,
+            int(turn.get("channel", 0)),
+        )
+        for turn in found["turns"]
+    ]
+
+
+def _from_textgrid(text: str) -> list[Label]:
+    """With one tier of intervals its texts name the speakers; with more, the tiers do."""
+    from praatio.utilities.errors import PraatioException
+    from praatio.utilities.textgrid_io import parseTextgridStr
+
+    try:
+        tiers = parseTextgridStr(text.lstrip() + "\n")["tiers"]
+    except PraatioException as error:
+        raise ValueError(error) from error
+    tiers = [tier for tier in tiers if tier["class"] == "IntervalTier" and tier["entries"]]
+    return [
+        Label(
+            float(start),
+            float(end),
+            *((tier["name"], said) if len(tiers) > 1 else (said, tier["name"])),
+        )
+        for tier in tiers
+        for start, end, said in tier["entries"]
+    ]
+
+
+def _from_lines(path: Path, lines: Sequence[str]) -> Iterator[Label]:
+    started = False
+    for number, line in enumerate(lines, 1):
+        fields = line.split()
+        kind = fields[0].upper() if fields else ""
+        if (
+            kind == "SPEAKER"
+            and len(fields) >= 8
+            and all(re.fullmatch(_TIME, f) for f in fields[3:5])
+        ):
+            start, length = map(_seconds, fields[3:5])
+            channel = max(int(fields[2]) - 1, 0) if fields[2].isdecimal() else None
+            label = Label(start, start + length, fields[7], "", fields[1], channel)
+        elif found := _SPAN.fullmatch(line) or _COMMA_SPAN.fullmatch(line):
+            label = Label(_seconds(found[1]), _seconds(found[2]), (found[3] or "").strip(' \t;,"'))
+        elif not line.strip("; \t,") or kind.startswith(("\\", ";;", "#")) or kind in _OTHER_RTTM:
+            continue  # Audacity's frequency ranges, comments, and records that are no speech
+        elif started or number > _TITLE_LINES or kind == "SPEAKER" or kind[0].isdecimal():
+            expected = "an RTTM record, or a start and an end in seconds and a name"
+            raise InputError(
+                "bad_labels", f"{path}, line {number}: expected {expected}; found {line[:100]!r}"
+            )
+        else:
+            continue
+        if label.end < label.start:
+            raise InputError("bad_labels", f"{path}, line {number}: ends before it starts")
+        started = True
+        yield label
+
+
+def _seconds(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+_TITLE_LINES = 10
+_OTHER_RTTM = frozenset(
+    "SPKR-INFO SEGMENT LEXEME NON-LEX NON-SPEECH NOSCORE NO_RT_METADATA FILLER EDIT IP SU".split()
+)

@@ -1,0 +1,89 @@
+"""Conversations put together from single speakers' recordings, with their true turns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import signal
+
+from balsas.core.arrays import Array
+from balsas.core.speech import RATE
+from balsas.simulation.chain import Chain, draw_chain, draw_noise, render
+from balsas.simulation.rooms import room_response
+
+_STEP = RATE // 50
+_CUT_WITHIN = 10  # steps in which a turn may end early, at the quietest
+_BRIEF_SECONDS = (0.4, 1.2)
+
+
+@dataclass(frozen=True)
+class Conversation:
+    samples: Array
+    turns: list[tuple[float, float, int]]  # start, end and talker; they may overlap
+
+
+def draw_conversation(
+    talkers: Sequence[Array], seconds: float, noises: Sequence[Array], rng: np.random.Generator
+) -> Conversation:
+    """A call, or a meeting at a distant microphone. It ends early if the talkers run out."""
+    is_meeting = rng.random() < 0.45
+    chain = (
+        Chain()
+        if not is_meeting and rng.random() < 0.3
+        else draw_chain(rng, telephone_share=0.1 if is_meeting else 0.6)
+    )
+    rt60 = rng.uniform(0.25, 0.8) if is_meeting else 0.0
+    tracks, turns = take_turns(talkers, seconds, rng)
+    spread_db = rng.uniform(0, 6 if is_meeting else 3)
+    mix = np.zeros(tracks.shape[1], np.float32)
+    for track in tracks:
+        if rt60:  # each seat has its own way to the microphone
+            response = room_response(rt60, rng.uniform(-4, 8), rng).astype(np.float32)
+            track = signal.oaconvolve(track, response / np.linalg.norm(response))[: len(mix)]
+        mix += track * 10 ** (rng.uniform(-1, 1) * spread_db / 20)
+    chain = replace(chain, rt60=0.0 if rt60 else chain.rt60, snr_db=max(chain.snr_db, 8))
+    return Conversation(render(mix, draw_noise(len(mix), noises, rng), chain, rng).samples, turns)
+
+
+def take_turns(
+    talkers: Sequence[Array], seconds: float, rng: np.random.Generator
+) -> tuple[Array, list[tuple[float, float, int]]]:
+    """A track for each talker, and the turns. Some talk much more than others."""
+    rest = [
+        samples[int(rng.integers(max(len(samples) - int(seconds * RATE), 1))) :] / samples.std()
+        for samples in talkers
+    ]
+    shares, usual = rng.dirichlet(np.full(len(talkers), 3.0)), rng.uniform(1.5, 5)
+    brief_share, overlap_share = rng.uniform(0, 0.3), rng.choice([0, 0.3])
+    tracks = np.zeros((len(talkers), int((seconds + 1) * RATE)), np.float32)
+    turns: list[tuple[float, float, int]] = []
+    now = end = 0
+    while now < (seconds - 0.5) * RATE:
+        odds = shares * [len(samples) > RATE for samples in rest]
+        if turns and np.count_nonzero(odds) > 1:
+            odds[turns[-1][2]] = 0
+        if not odds.any():
+            break
+        talker = int(rng.choice(len(odds), p=odds / odds.sum()))
+        brief = len(talkers) > 1 and rng.random() < brief_share
+        wanted = rng.uniform(*_BRIEF_SECONDS) if brief else max(usual * rng.lognormal(0, 0.6), 1)
+        length = _quiet_end(rest[talker], min(int(wanted * RATE), tracks.shape[1] - now))
+        tracks[talker, now : now + length] += rest[talker][:length]
+        rest[talker] = rest[talker][length:]
+        turns.append((now / RATE, (now + length) / RATE, talker))
+        end = max(end, now + length)
+        overlaps = len(talkers) > 1 and rng.random() < overlap_share
+        gap = (
+            -rng.uniform(0, min(0.7, length / RATE / 2))
+            if overlaps
+            else rng.exponential(0.3) * rng.integers(2)
+        )
+        now += length + int(gap * RATE)
+    return tracks[:, :end], turns
+
+
+def _quiet_end(samples: Array, most: int) -> int:
+    steps = min(most, len(samples)) // _STEP
+    first = max(steps - _CUT_WITHIN, 1)
+    levels = samples[(first - 1) * _STEP : steps * _STEP].reshape(-1, _STEP).var(axis=1)
+    return (first + int(levels.argmin())) * _STEP

@@ -1,0 +1,133 @@
+"""Teaching the diarizer, on simulated conversations, when two clusters are one voice."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from balsas.audio.recording import survey
+from balsas.audio.source import SampleSource
+from balsas.calibration.ratio import Calibration
+from balsas.core.arrays import Array
+from balsas.core.method import Band
+from balsas.core.progress import Progress, tracked
+from balsas.core.speech import RATE, Condition
+from balsas.core.trace import Trace, Tracer
+from balsas.diarization.cells import Cells
+from balsas.diarization.clustering import WINDOW_CELLS, pieces
+from balsas.diarization.diarizer import LEAST_SECONDS
+from balsas.diarization.scene import Scene
+from balsas.diarization.space import BUILT_IN_TUNING, NETWORK_TUNING, Judge, Space, Tuning
+from balsas.learn.linkage import renumbered
+from balsas.simulation.conversations import draw_conversation
+from balsas.system.diarizers import NETWORK
+from balsas.workflows.parallel import map_in_order
+from balsas.workflows.training.takes import Session, Studio, read_session
+
+_CONVERSATIONS = 1000
+_TALKERS = (1, 1, 1, 2, 2, 2, 3, 4, 5, 6)
+_CLOSEST_PAIRS = 3  # at each step, the pairs that a decision is really about
+
+
+@dataclass(frozen=True)
+class Example:
+    cells: Cells
+    trace: Trace
+    condition: Condition
+    speakers: Array  # who talks most in each cell
+
+
+def fit_judges(
+    tracers: Mapping[str, Tracer],
+    sessions: Sequence[Session],
+    studio: Studio,
+    threads: int,
+    progress: Progress,
+) -> dict[str, Judge]:
+    """`tracers` holds the network's, and the built-in one for each band."""
+
+    def hear(number: int) -> dict[str, Example]:
+        rng = np.random.default_rng(number)
+        talkers = _choose_talkers(sessions, number % 3 == 0, rng)
+        voices = [np.concatenate(read_session(session, studio.warn)) for session in talkers]
+        made = draw_conversation(
+            voices, rng.uniform(8, 30) * len(voices) ** 0.8, studio.noises, rng
+        )
+        found = survey(SampleSource("talk", made.samples[:, None], RATE), studio.detector).distinct
+        if not found or (speech := found[0]).condition.speech_seconds < LEAST_SECONDS:
+            return {}
+        cells = Cells.of(speech.intervals)
+        speakers = np.array([one.speaker for one in talkers])[_main_talkers(cells, made.turns)]
+        band = Band.WIDE if Band.WIDE.suits(speech.condition) else Band.NARROW
+        return {
+            name: Example(
+                cells, tracers[name].trace(speech, cells.edges), speech.condition, speakers
+            )
+            for name in (NETWORK, band)
+        }
+
+    examples = defaultdict(list)
+    heard = map_in_order(hear, range(_CONVERSATIONS), threads)
+    for found in tracked(heard, _CONVERSATIONS, "Conversations", progress):
+        for name, example in found.items():
+            examples[name].append(example)
+    return {
+        name: fit_judge(own, NETWORK_TUNING if name == NETWORK else BUILT_IN_TUNING)
+        for name, own in examples.items()
+    }
+
+
+def fit_judge(examples: Sequence[Example], tuning: Tuning) -> Judge:
+    space = Space.fit(*map(np.concatenate, zip(*map(_pure_windows, examples), strict=True)))
+    rows = [row for example in examples for row in _decisions(example, space, tuning)]
+    cosines, first, second, is_same = map(np.concatenate, zip(*rows, strict=True))
+    speakers = len(np.unique(np.concatenate([example.speakers for example in examples])))
+    return Judge(space, Calibration.fit(cosines, first, second, is_same, speakers // 3), tuning)
+
+
+def _choose_talkers(
+    sessions: Sequence[Session], brief: bool, rng: np.random.Generator
+) -> list[Session]:
+    """Mostly of one sex, which is the hard case. `brief` ones bring many more speakers."""
+    count, sex = rng.choice(_TALKERS), rng.choice(["m", "f", "m", "f", ""])
+    pool = [s for s in sessions if (len(s.utterances) == 1) == brief and sex in ("", s.sex)]
+    drawn = (pool[index] for index in rng.permutation(len(pool))[:20])
+    return list({session.speaker: session for session in drawn}.values())[:count]
+
+
+def _main_talkers(cells: Cells, turns: Sequence[tuple[float, float, int]]) -> Array:
+    starts, ends, talkers = np.array(turns).T
+    overlaps = np.minimum(cells.spans[:, 1:], ends) - np.maximum(cells.spans[:, :1], starts)
+    main: Array = talkers[overlaps.argmax(axis=1)].astype(int)
+    return main
+
+
+def _pure_windows(example: Example) -> tuple[Array, Array]:
+    """The embeddings of windows that hold one speaker, and who that is."""
+    count = len(example.speakers) // WINDOW_CELLS
+    sums, speakers = (
+        array[: count * WINDOW_CELLS].reshape(count, WINDOW_CELLS, -1)
+        for array in (example.trace.sums, example.speakers)
+    )
+    pure = (speakers == speakers[:, :1]).all(axis=(1, 2))
+    return example.trace.embed(sums.sum(axis=1))[pure], speakers[pure, 0, 0]
+
+
+def _decisions(example: Example, space: Space, tuning: Tuning) -> Iterator[tuple[Array, ...]]:
+    """The closest pairs on the way from a stretch's pieces to its true voices."""
+    scene = Scene(example.cells, example.trace, example.condition, space)
+    own = scene.stretches[0]
+    labels, truth = pieces(scene, own, tuning.switch), renumbered(example.speakers[own])
+    while labels.max():
+        clusters = scene.gather(labels, own)
+        vectors, points = scene.place(clusters.sums), scene.points(clusters)
+        who = np.array([np.bincount(truth[labels == i]).argmax() for i in range(len(clusters))])
+        first, second = np.triu_indices(len(clusters), 1)
+        cosines, same = np.vecdot(vectors[first], vectors[second]), who[first] == who[second]
+        top = np.argsort(-cosines)[:_CLOSEST_PAIRS]
+        yield cosines[top, None].astype(float), points[first[top]], points[second[top]], same[top]
+        if not same.any():
+            return
+        best = np.where(same, cosines, -1).argmax()
+        labels = renumbered(np.where(labels == second[best], first[best], labels))
