@@ -6,7 +6,7 @@ from parselmouth.praat import call
 
 from balsas import InputError
 from balsas.core.results import Diarization, DiarizedSpeaker, Turn
-from balsas.formats.labels import label_writer, read_labels
+from balsas.formats.labels import Label, label_writer, read_labels
 
 EXPECTED = [(0.5, 2.25, "Ona"), (2.25, 4.0, "Jonas")]
 
@@ -83,6 +83,7 @@ def test_labels_as_programs_and_people_save_them(tmp_path, content):
     [
         (b"", "labels no stretch"),
         (b"1\t2\tOna\n0:03\t0:05\tJonas\n", "line 2: expected"),
+        (b"n/a\t2\tOna\n3\t4\tOna\n", "line 1: expected"),
         (b"5\t2\tOna\n", "line 1: ends before"),
         (b"1\t1e999\tOna\n", "not a number"),
         (b'File type = "ooTextFile"\nitem [', "damaged"),
@@ -104,3 +105,30 @@ def test_anything_is_read_or_refused(tmp_path, content):
         assert all(label.end > label.start for label in read_labels(tmp_path / "labels"))
     except InputError as error:
         assert error.code == "bad_labels"
+
+
+def test_spaces_in_an_rttm_record(tmp_path):
+    (tmp_path / "a").write_text("SPEAKER my call 2 1 0.5 3 <NA> <NA> Speaker 2 <NA> <NA>\n")
+    assert read_labels(tmp_path / "a") == [Label(0.5, 3.5, "Speaker 2", "", "my_call_2", 0)]
+
+
+@pytest.mark.parametrize("name", ["a.rttm", "a.TextGrid", "a.txt", "a.json"])
+def test_channels_survive(tmp_path, name):
+    voices = [DiarizedSpeaker(f"voice-{n + 1}", n, 1, []) for n in range(2)]
+    turns = [Turn(1, 2, voice.name, voice.channel) for voice in voices]
+    found = Diarization("neural", "a.wav", "", 3, voices, turns, [], [])
+    (tmp_path / name).write_text(label_writer(tmp_path / name)(found))
+    read = [(label.speaker, label.channel) for label in read_labels(tmp_path / name)]
+    assert read == [("voice-1", 0), ("voice-2", 1)]
+
+
+def test_a_speaker_tier_beside_words_with_decimal_commas(tmp_path):
+    path = tmp_path / "a.TextGrid"
+    grid = call("Create TextGrid", 0, 4, "words Speaker", "")
+    call(grid, "Set interval text", 1, 1, "good morning")
+    for time in (5e-05, 2.25):
+        call(grid, "Insert boundary", 2, time)
+    call(grid, "Set interval text", 2, 2, "Ona")
+    call(grid, "Save as text file", str(path))
+    path.write_text(path.read_text().replace("2.25", "2,25"))
+    assert spans(path) == [(0, 2.25, "Ona")]

@@ -130,6 +130,21 @@ def test_a_brief_other_voice_is_left_out_of_the_voiceprint(network, talk):
     assert "left out of the voiceprint" in result.warnings[0]
 
 
+def test_two_brief_voices_of_one_length_are_no_known_speaker(network, talk):
+    path, _ = talk((MEN[0], 3), (WOMAN, 3))
+    with pytest.raises(balsas.InputError, match="more than one voice"):
+        balsas.compare(path, INTERVIEW)
+
+
+def test_labels_that_span_two_people_are_refused_and_never_overwritten(network, talk, tmp_path):
+    path, _ = talk(*[(MEN[0], 6), (WOMAN, 6)] * 2)
+    (tmp_path / "mine.txt").write_text("0\t24\tsuspect\n")
+    with pytest.raises(balsas.InputError, match="narrower labels"):
+        balsas.compare(path, INTERVIEW, known_labels=tmp_path / "mine.txt")
+    with pytest.raises(balsas.UsageError, match="exists"):
+        balsas.diarize(path, output=tmp_path / "mine.txt")
+
+
 def test_one_rttm_serves_a_whole_list(network, speech, talk, tmp_path):
     path, truth = talk(*[(MEN[1], 4), (MEN[0], 8)] * 2)
     rows = (f"SPEAKER the_talk 1 {a} {b - a} <NA> <NA> {who} <NA> <NA>\n" for a, b, who in truth)

@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from balsas.core.settings import spell_setting
-from balsas.core.turns import spell_times
+from balsas.core.turns import bridged, spell_times
 from balsas.core.verbal import two_figures
 
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ def comparison_text(result: Comparison) -> str:
     ]
     for known in result.known:
         lines += [f"Known:      {known.path}", f"            {_measures(known)}"]
+        if sum(end - start for start, end in bridged(known.intervals)) < known.seconds / 2:
+            lines.append(f"            at {spell_times(known.intervals)}")
     questioned = result.questioned
     lines += [f"Questioned: {questioned.path}", f"            {_measures(questioned)}"]
     if len(questioned.speakers) > 1:

@@ -16,6 +16,19 @@ _TIME = r"-?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 # Audacity parts its columns with tabs; a spreadsheet may have saved them otherwise.
 _SPAN = re.compile(rf"\s*({_TIME})(?:\s+|\s*;\s*)({_TIME})(?:[\s;]+(.*))?")
 _COMMA_SPAN = re.compile(r"\s*(\d+(?:\.\d*)?),\s*(\d+(?:\.\d*)?)(?:,(\D[^\t]*|\d+|))?")
+# Ids and names should hold no spaces, but do.
+_RTTM = re.compile(
+    rf"(?i)\s*SPEAKER\s+(?P<id>\S.{{0,255}}?)\s+(?P<channel>\S+)\s+(?P<start>{_TIME})"
+    rf"\s+(?P<length>{_TIME})\s+[^\s\d]\S*\s+\S+\s+(?P<speaker>\S.{{0,255}}?)"
+    r"(?:\s+(?:<NA>|[01]\.\d+)){0,2}\s*"
+)
+_OTHER_RTTM = frozenset(
+    "# SPKR-INFO SEGMENT LEXEME NON-LEX NON-SPEECH NOSCORE NO_RT_METADATA FILLER EDIT IP SU".split()
+)
+_TEXTGRID_TIME = re.compile(r"(?m)^([ \t]*(?:\w+ = )?)(\d+,\d+|[\d.]+[eE][-+]?\d+)(?=[ \t]*$)")
+_SPEAKER_TIERS = frozenset({"speaker", "speakers", "spk", "talker"})
+_TITLE_LINES = 10
+_NO_TITLE = re.compile(rf"^\s*\d+[:.,]\d|[\t;]{_TIME}[\t;]")
 
 
 @dataclass(frozen=True)
@@ -76,7 +89,10 @@ def as_rttm(found: Diarization) -> str:
 
 
 def as_audacity(found: Diarization) -> str:
-    return "".join(f"{turn.start:.6f}\t{turn.end:.6f}\t{turn.speaker}\n" for turn in found.turns)
+    return "".join(
+        f"{turn.start:.6f}\t{turn.end:.6f}\t{_with_channel(found, turn.speaker, turn.channel)}\n"
+        for turn in found.turns
+    )
 
 
 def as_json(found: Diarization) -> str:
@@ -91,13 +107,12 @@ def as_textgrid(found: Diarization) -> str:
     tiers = [
         {
             "class": "IntervalTier",
-            "name": voice.name,
+            "name": name,
             **span,
-            "entries": [
-                (t.start, t.end, t.speaker) for t in found.turns if t.speaker == voice.name
-            ],
+            "entries": [(t.start, t.end, name) for t in found.turns if t.speaker == voice.name],
         }
         for voice in found.speakers
+        for name in [_with_channel(found, voice.name, voice.channel)]
     ]
     return str(getTextgridAsStr({**span, "tiers": tiers}, "long_textgrid", True))
 
@@ -138,47 +153,46 @@ def _from_json(text: str) -> list[Label]:
 
 
 def _from_textgrid(text: str) -> list[Label]:
-    """With one tier of intervals its texts name the speakers; with more, the tiers do."""
+    """The texts of a single tier, or of one called "speaker", name the speakers; else tiers do."""
     from praatio.utilities.errors import PraatioException
     from praatio.utilities.textgrid_io import parseTextgridStr
 
+    # praatio reads neither exponents nor decimal commas.
+    plain = _TEXTGRID_TIME.sub(lambda found: f"{found[1]}{_seconds(found[2]):.9f}", text)
     try:
-        tiers = parseTextgridStr(text.lstrip() + "\n")["tiers"]
+        tiers = parseTextgridStr(plain.lstrip() + "\n")["tiers"]
     except PraatioException as error:
         raise ValueError(error) from error
     tiers = [tier for tier in tiers if tier["class"] == "IntervalTier" and tier["entries"]]
-    return [
-        Label(
-            float(start),
-            float(end),
-            *((tier["name"], said) if len(tiers) > 1 else (said, tier["name"])),
-        )
-        for tier in tiers
-        for start, end, said in tier["entries"]
-    ]
+    tiers = [tier for tier in tiers if tier["name"].casefold() in _SPEAKER_TIERS] or tiers
+    labels = []
+    for tier in tiers:
+        for start, end, said in (entry for entry in tier["entries"] if entry[2] != "silent"):
+            # Praat's own speech detector writes "silent" and "sounding".
+            names = "" if said == "sounding" else said, tier["name"]
+            speaker, other = names if len(tiers) == 1 else names[::-1]
+            labels.append(_named(float(start), float(end), speaker, other))
+    return labels
 
 
 def _from_lines(path: Path, lines: Sequence[str]) -> Iterator[Label]:
     started = False
     for number, line in enumerate(lines, 1):
-        fields = line.split()
-        kind = fields[0].upper() if fields else ""
-        if (
-            kind == "SPEAKER"
-            and len(fields) >= 8
-            and all(re.fullmatch(_TIME, f) for f in fields[3:5])
-        ):
-            start, length = map(_seconds, fields[3:5])
-            channel = max(int(fields[2]) - 1, 0) if fields[2].isdecimal() else None
-            label = Label(start, start + length, fields[7], "", fields[1], channel)
-        elif found := _SPAN.fullmatch(line) or _COMMA_SPAN.fullmatch(line):
-            label = Label(_seconds(found[1]), _seconds(found[2]), (found[3] or "").strip(' \t;,"'))
-        elif not line.strip("; \t,") or kind.startswith(("\\", ";;", "#")) or kind in _OTHER_RTTM:
+        kind = next(iter(line.upper().split()), "")
+        bare = line.replace('"', "") if line.startswith('"') else line
+        if found := _RTTM.fullmatch(line):
+            start, length = _seconds(found["start"]), _seconds(found["length"])
+            channel = max(int(found["channel"]) - 1, 0) if found["channel"].isdecimal() else None
+            name = "_".join(found["id"].split())
+            label = Label(start, start + length, found["speaker"], "", name, channel)
+        elif found := _SPAN.fullmatch(bare) or _COMMA_SPAN.fullmatch(bare):
+            label = _named(_seconds(found[1]), _seconds(found[2]), (found[3] or "").strip(' \t;,"'))
+        elif not line.strip("; \t,") or kind.startswith(("\\", ";;")) or kind in _OTHER_RTTM:
             continue  # Audacity's frequency ranges, comments, and records that are no speech
-        elif started or number > _TITLE_LINES or kind == "SPEAKER" or kind[0].isdecimal():
-            expected = "an RTTM record, or a start and an end in seconds and a name"
+        elif started or number > _TITLE_LINES or kind == "SPEAKER" or _NO_TITLE.search(line):
+            expected = "expected an RTTM record, or a start and an end in seconds and a name"
             raise InputError(
-                "bad_labels", f"{path}, line {number}: expected {expected}; found {line[:100]!r}"
+                "bad_labels", f"{path}, line {number}: {expected}; found {line[:99]!r}"
             )
         else:
             continue
@@ -188,11 +202,17 @@ def _from_lines(path: Path, lines: Sequence[str]) -> Iterator[Label]:
         yield label
 
 
+def _with_channel(found: Diarization, name: str, channel: int) -> str:
+    """Praat and Audacity have no field for it."""
+    several = any(voice.channel for voice in found.speakers)
+    return f"{name} (channel {channel})" if several else name
+
+
+def _named(start: float, end: float, speaker: str, text: str = "") -> Label:
+    if found := re.fullmatch(r"(.*) \(channel (\d\d?)\)", speaker):
+        return Label(start, end, found[1], text, channel=int(found[2]))
+    return Label(start, end, speaker, text)
+
+
 def _seconds(text: str) -> float:
     return float(text.replace(",", "."))
-
-
-_TITLE_LINES = 10
-_OTHER_RTTM = frozenset(
-    "SPKR-INFO SEGMENT LEXEME NON-LEX NON-SPEECH NOSCORE NO_RT_METADATA FILLER EDIT IP SU".split()
-)

@@ -58,7 +58,16 @@ def compare(
     speakers = one_for_each(known_speaker, len(sources), "--known-speaker")
     files = one_for_each(known_labels, len(sources), "--known-labels")
     roles = [
-        Role(True, said, choose(known_channel, speaker, file, is_shared=files.count(file) > 1))
+        Role(
+            True,
+            said,
+            choose(
+                known_channel,
+                speaker,
+                file,
+                [one.name for one, own in zip(sources, files, strict=True) if own == file],
+            ),
+        )
         for said, speaker, file in zip(known_words, speakers, files, strict=True)
     ]
     role = Role(False, words, choose(questioned_channel, questioned_speaker, questioned_labels))

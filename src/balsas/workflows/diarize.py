@@ -4,14 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from balsas.audio.export import export_voices
-from balsas.audio.parts import frames_of
 from balsas.audio.recording import survey
 from balsas.audio.source import AudioInput, as_source
-from balsas.core.arrays import Array
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute
 from balsas.core.results import Diarization, DiarizedSpeaker, Turn
-from balsas.core.speech import FRAME_RATE, Speech
+from balsas.core.speech import Speech
 from balsas.core.turns import bridged
 from balsas.diarization.diarizer import Diarizer, Talker
 from balsas.formats.files import PathLike, check_output, replacing
@@ -19,11 +17,10 @@ from balsas.formats.labels import label_writer, read_labels, recording_id
 from balsas.methods.registry import BUILT_IN, DEFAULT
 from balsas.system.diarizers import diarizer_for
 from balsas.workflows.parallel import count_threads, serial_algebra
-from balsas.workflows.selection import number_voices, usable_speech
+from balsas.workflows.selection import number_voices, separate_scenes, usable_speech
 from balsas.workflows.systems import open_system_or_built_in
 
 MAX_SPEAKERS = 100
-_SAME_SCENE = 0.75  # the share of a channel's speech that another channel also has
 
 
 def diarize(
@@ -50,7 +47,7 @@ def diarize(
     source, compute = as_source(audio), Compute(count_threads(threads), exact)
     with serial_algebra():
         recording = survey(source)
-        scenes = _scenes(usable_speech(recording, channel))
+        scenes = separate_scenes(usable_speech(recording, channel))
         # Compiling the quicker graph takes longer than a few minutes of speech do.
         compute = replace(compute, exact=exact or recording.seconds < 180)
         system, warnings = open_system_or_built_in(method, None, None, compute)
@@ -103,7 +100,7 @@ def diarize(
 def _check_outputs(output: PathLike | None, plot: PathLike | None, export: PathLike | None) -> None:
     if output is not None:
         label_writer(Path(output))
-        check_output(Path(output), read_labels, "a label file")
+        check_output(Path(output), _read_own, "a label file as diarize writes it")
     if plot is not None:
         from balsas.report.figures import check_picture
 
@@ -112,24 +109,19 @@ def _check_outputs(output: PathLike | None, plot: PathLike | None, export: PathL
         Path(export).mkdir(parents=True, exist_ok=True)
 
 
-def _scenes(channels: list[Speech]) -> list[Speech]:
-    """Of microphones that all hear the same talk, only the clearest: each would repeat it."""
-    length = round(max(speech.intervals[-1][1] for speech in channels) * FRAME_RATE)
-    kept: list[tuple[Speech, Array]] = []
-    for speech in sorted(channels, key=lambda one: -one.condition.snr_db):
-        own = frames_of(speech.intervals, length)
-        if not any((own & other).sum() > _SAME_SCENE * (own | other).sum() for _, other in kept):
-            kept.append((speech, own))
-    return sorted((speech for speech, _ in kept), key=lambda speech: speech.channel)
+def _read_own(path: Path) -> None:
+    """Labels that a person has named are work that must not be lost."""
+    if not all(label.speaker.startswith("voice-") for label in read_labels(path)):
+        raise UsageError("unwritable", str(path))
 
 
 def _split(diarizer: Diarizer, scenes: list[Speech], count: int | None) -> list[Talker]:
     """With a given count over several channels, the one with the most voices makes it up."""
-    if count is not None and count <= len(scenes):
-        return [Talker(scene) for scene in scenes]
     if len(scenes) == 1:
         return diarizer.split(scenes[0], count)
     found = [diarizer.split(scene) for scene in scenes]
+    if count is not None and count <= len(scenes):  # the rest leaks in from other channels
+        return [max(own, key=lambda one: one.speech.condition.speech_seconds) for own in found]
     if count is not None and (excess := sum(map(len, found)) - count):
         index = max(
             range(len(scenes)), key=lambda i: (len(found[i]), scenes[i].condition.speech_seconds)

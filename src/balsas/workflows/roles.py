@@ -41,6 +41,7 @@ class Listening:
             found, warnings = known_voices(self.recording, split, role.choice)
         else:
             found = questioned_voices(self.recording, split, role.choice)
+        warnings += role.choice.labels.doubts(self.recording) if role.choice.labels else []
         analysed, refusals = [], []
         for one in found:
             try:
@@ -60,6 +61,10 @@ class Listening:
 
     def _analyse(self, speech: Speech) -> Voice:
         if (key := (speech.channel, speech.intervals)) not in self._voices:
+            # Speech that proved to be one voice carries what that pass left behind.
+            heard = self._talkers.get(key, [])
             with naming(self.recording.name):
-                self._voices[key] = self.system.analyse(speech)
+                self._voices[key] = self.system.analyse(
+                    heard[0].speech if len(heard) == 1 else speech
+                )
         return self._voices[key]

@@ -121,7 +121,7 @@ def score(
         (True, dict.fromkeys(known), known_channel, known_speaker, known_labels),
         (False, rows_of, questioned_channel, questioned_speaker, questioned_labels),
     ):
-        choice = choose(channel, speaker, labels, is_shared=len({path for path, _ in sides}) > 1)
+        choice = choose(channel, speaker, labels, (path for path, _ in sides))
         for path, said in sides:
             roles[path].append(Role(is_known, said, choice))
 

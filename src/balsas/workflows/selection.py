@@ -1,49 +1,24 @@
 """The voices of a recording, and which of them the user or the evidence points to."""
 
-import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from balsas.audio.parts import part_of
+from balsas.audio.parts import frames_of
 from balsas.audio.recording import Recording
+from balsas.core.arrays import Array
 from balsas.core.errors import InputError, UsageError
-from balsas.core.speech import MIN_SPEECH_SECONDS, Speech
+from balsas.core.speech import FRAME_RATE, MIN_SPEECH_SECONDS, Speech
 from balsas.core.turns import spell_times
 from balsas.diarization.diarizer import Talker
 from balsas.formats.files import PathLike
-from balsas.formats.labels import Label, read_labels, recording_id
+from balsas.workflows.labelled import Labels, voice_name
 
 Split = Callable[[Speech], list[Talker]]
 
 _SEVERAL_SECONDS = 3.0
+_RIVAL_SHARE = 0.5  # of the main voice's speech, from which it is unclear which one is meant
+_SAME_SCENE = 0.75  # the share of their speech that two microphones on one talk have in common
 _LISTED_VOICES = 25
-_LABEL_SLACK_SECONDS = 1.0
-_EVERY_LABEL = "all"
-
-
-@dataclass(frozen=True)
-class Labels:
-    path: Path
-    labels: list[Label]
-    is_shared: bool  # between several recordings, so each must be named in it
-
-    def of(self, recording: Recording) -> list[Label]:
-        name = recording_id(recording.name)
-        own = [
-            label for label in self.labels if label.recording in (name, Path(recording.name).name)
-        ]
-        if not own and (self.is_shared or len({label.recording for label in self.labels}) > 1):
-            message = f"{self.path}: has no labels for the recording {name!r}"
-            raise InputError("bad_labels", f"{message}; only RTTM can describe several recordings")
-        own = own or self.labels
-        if (end := max(label.end for label in own)) > recording.seconds + _LABEL_SLACK_SECONDS:
-            message = (
-                f"reaches to {end:.1f} s, but {recording.name} lasts {recording.seconds:.1f} s"
-            )
-            raise InputError("bad_labels", f"{self.path}: {message}")
-        return own
 
 
 @dataclass(frozen=True)
@@ -71,9 +46,10 @@ class Found:
 
 
 def choose(
-    channel: int | None, speaker: object, labels: PathLike | None, *, is_shared: bool = False
+    channel: int | None, speaker: object, labels: PathLike | None, recordings: Iterable[str] = ()
 ) -> Choice:
-    read = None if labels is None else Labels(Path(labels), read_labels(Path(labels)), is_shared)
+    """`recordings` names all those that the same label file is given for."""
+    read = None if labels is None else Labels.read(labels, recordings)
     return Choice(channel, None if speaker is None else str(speaker), read)
 
 
@@ -99,6 +75,17 @@ def usable_speech(recording: Recording, channel: int | None) -> list[Speech]:
     return [speech for speech in found if speech.condition.speech_seconds >= MIN_SPEECH_SECONDS]
 
 
+def separate_scenes(channels: list[Speech]) -> list[Speech]:
+    """Of microphones that all hear the same talk, only the clearest: each would repeat it."""
+    length = round(max(speech.intervals[-1][1] for speech in channels) * FRAME_RATE)
+    kept: list[tuple[Speech, Array]] = []
+    for speech in sorted(channels, key=lambda one: -one.condition.snr_db):
+        own = frames_of(speech.intervals, length)
+        if not any((own & other).sum() > _SAME_SCENE * (own | other).sum() for _, other in kept):
+            kept.append((speech, own))
+    return sorted((speech for speech, _ in kept), key=lambda speech: speech.channel)
+
+
 def number_voices(talkers: Sequence[Talker]) -> list[Found]:
     return [
         Found(f"voice-{n}", one.speech, one.is_clearly_other) for n, one in enumerate(talkers, 1)
@@ -113,7 +100,8 @@ def questioned_voices(recording: Recording, split: Split, choice: Choice) -> lis
         if choice.speaker or any(found.name for found in labelled):
             return labelled
         speech = [found.speech for found in labelled]
-    return _picked(recording, _diarized(speech, split), choice.speaker)
+    voices = _picked(recording, _diarized(speech, split), choice.speaker)
+    return sorted(voices, key=lambda found: found.speech.channel)
 
 
 def known_voices(
@@ -124,20 +112,25 @@ def known_voices(
     if choice.labels:
         labelled = _labelled(recording, speech, choice)
         if len({found.name for found in labelled}) > 1:
-            raise _several(
-                f"{choice.labels.path}: names several speakers", "--known-speaker", labelled
-            )
+            cause = f"{choice.labels.path}: names several speakers"
+            raise _several(cause, "--known-speaker", labelled)
+        within = _diarized([found.speech for found in labelled], split)
+        if any(found.is_clearly_other and found.seconds >= _SEVERAL_SECONDS for found in within):
+            cause = f"{recording.name}: what {choice.labels.path} labels holds more than one voice"
+            raise _several(cause, "narrower labels", within)
         return labelled, []
     voices = _diarized(speech, split)
     if choice.speaker:
         return _picked(recording, voices, choice.speaker), []
-    if any(found.is_clearly_other and found.seconds >= _SEVERAL_SECONDS for found in voices):
-        options = "--known-speaker or --known-labels"
-        raise _several(f"{recording.name}: holds more than one voice", options, voices)
     mains = {found.speech.channel: found for found in sorted(voices, key=lambda one: one.seconds)}
-    doubtful = [found for found in voices if found is not mains[found.speech.channel]]
+    others = [found for found in voices if found is not mains[found.speech.channel]]
+    for other in others:
+        is_rival = other.seconds >= _RIVAL_SHARE * mains[other.speech.channel].seconds
+        if is_rival or (other.is_clearly_other and other.seconds >= _SEVERAL_SECONDS):
+            options = "--known-speaker or --known-labels"
+            raise _several(f"{recording.name}: holds more than one voice", options, voices)
     warning = f"{recording.name}: left out of the voiceprint, as perhaps another person: "
-    return [mains[channel] for channel in sorted(mains)], [warning + str(one) for one in doubtful]
+    return [mains[channel] for channel in sorted(mains)], [warning + str(one) for one in others]
 
 
 def several_channels(name: str, voices: Sequence[Found]) -> InputError:
@@ -157,60 +150,28 @@ def _listing(voices: Sequence[Found]) -> str:
 
 
 def _diarized(speech: list[Speech], split: Split) -> list[Found]:
-    return _long_enough(number_voices([talker for whole in speech for talker in split(whole)]))
+    """The channels that `diarize` uses come first, so that the numbers agree with its own."""
+    first = {scene.channel for scene in separate_scenes(speech)}
+    ordered = sorted(speech, key=lambda whole: whole.channel not in first)
+    return _long_enough(number_voices([talker for whole in ordered for talker in split(whole)]))
 
 
 def _picked(recording: Recording, voices: list[Found], speaker: str | None) -> list[Found]:
     if speaker is None:
         return voices
-    number = speaker.casefold().strip().removeprefix("voice").lstrip("-_ ")
-    if not (chosen := [found for found in voices if found.name == f"voice-{number}"]):
+    if not (chosen := [found for found in voices if found.name == voice_name(speaker)]):
         message = f"{recording.name}: has no voice {speaker!r}, only {_listing(voices)}"
         raise UsageError("bad_speaker", message)
     return chosen
 
 
 def _labelled(recording: Recording, speech: list[Speech], choice: Choice) -> list[Found]:
-    """Each labelled speaker's speech in each channel."""
     assert choice.labels
-    labels, path = choice.labels.of(recording), choice.labels.path
-    groups = _by_speaker(labels)
-    if choice.speaker is not None:
-        wanted = _plain(choice.speaker)
-        chosen = groups.get(wanted) or [label for label in labels if _plain(label.text) == wanted]
-        if not (chosen := chosen or (labels if wanted == _EVERY_LABEL else [])):
-            names = ", ".join(
-                repr(own[0].speaker) for own in list(groups.values())[:_LISTED_VOICES]
-            )
-            raise UsageError(
-                "bad_speaker", f"{path}: has no speaker {choice.speaker!r}, only {names}"
-            )
-        groups = {wanted: chosen}
-    # Most tools write channel 1 whatever they heard.
-    by_channel = any(label.channel for label in labels)
-    found = []
-    for whole in speech:
-        here = [label for label in labels if not by_channel or label.channel == whole.channel]
-        present = set(here)
-        for own in groups.values():
-            spans = [(label.start, label.end) for label in own if label in present]
-            if part := part_of(whole, spans):
-                found.append(Found(choice.speaker or own[0].speaker, part))
+    found = [Found(*named) for named in choice.labels.speech_of(recording, speech, choice.speaker)]
     if not (usable := _long_enough(found)):
-        message = f"{recording.name}: under {MIN_SPEECH_SECONDS} s of speech where {path} says"
-        raise InputError("too_short" if found else "no_speech", message)
+        message = f"under {MIN_SPEECH_SECONDS} s of speech where {choice.labels.path} says"
+        raise InputError("too_short" if found else "no_speech", f"{recording.name}: {message}")
     return usable
-
-
-def _by_speaker(labels: Sequence[Label]) -> dict[str, list[Label]]:
-    groups = defaultdict(list)
-    for label in labels:
-        groups[_plain(label.speaker)].append(label)
-    return groups
-
-
-def _plain(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def _long_enough(voices: list[Found]) -> list[Found]:

@@ -1,0 +1,110 @@
+"""The speech that a user's label file points to."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from balsas.audio.parts import frames_of, intervals_of, part_of
+from balsas.audio.recording import Recording
+from balsas.core.arrays import Array
+from balsas.core.errors import InputError, UsageError
+from balsas.core.speech import FRAME_RATE, Speech
+from balsas.formats.files import PathLike
+from balsas.formats.labels import Label, read_labels, recording_id
+
+_SLACK_SECONDS = 1.0
+_EVERY_LABEL = "all"
+_LISTED = 25
+
+
+@dataclass(frozen=True)
+class Labels:
+    path: Path
+    labels: list[Label]
+    ids: Counter[str]  # of the recordings that the file is to describe
+
+    @classmethod
+    def read(cls, path: PathLike, recordings: Iterable[str]) -> Self:
+        return cls(Path(path), read_labels(Path(path)), Counter(map(recording_id, set(recordings))))
+
+    def doubts(self, recording: Recording) -> list[str]:
+        """A renamed file is common, and so is a mix-up."""
+        meant = self.labels[0].recording
+        if self._named(recording) or not meant:
+            return []
+        return [f"{self.path}: describes {meant!r}, but is used for {recording.name}"]
+
+    def speech_of(
+        self, recording: Recording, channels: list[Speech], speaker: str | None
+    ) -> list[tuple[str, Speech]]:
+        """Each speaker's speech in each channel, or the chosen one's, less that of the others."""
+        labels = self._of(recording)
+        groups = defaultdict(list)
+        for label in labels:
+            groups[_plain(label.speaker)].append(label)
+        chosen = list(groups.values()) if speaker is None else [self._choose(groups, speaker)]
+        # Most tools write channel 1 whatever they heard.
+        by_channel = any(label.channel for label in labels)
+        length, found = round(recording.seconds * FRAME_RATE) + 1, []
+        for whole in channels:
+
+            def mask(own: Sequence[Label], channel: int = whole.channel) -> Array:
+                here = (label for label in own if not by_channel or label.channel == channel)
+                return frames_of([(label.start, label.end) for label in here], length)
+
+            spoken = sum((mask(own) for own in groups.values()), np.zeros(length, np.int32))
+            for own in chosen:
+                frames = mask(own)
+                alone = frames & (spoken == 1)
+                # What overlaps nearly all of a speaker is a tier of words, not another voice.
+                kept = alone if 2 * alone.sum() > frames.sum() else frames
+                if part := part_of(whole, intervals_of(kept)):
+                    found.append((speaker or own[0].speaker, part))
+        return found
+
+    def _named(self, recording: Recording) -> list[Label]:
+        names = recording_id(recording.name), Path(recording.name).name
+        return [label for label in self.labels if label.recording in names]
+
+    def _of(self, recording: Recording) -> list[Label]:
+        name, own = recording_id(recording.name), self._named(recording)
+        if self.ids[name] > 1:
+            raise self._misfit(f"cannot tell apart the recordings that are all called {name!r}")
+        if not own and max(len(self.ids), len({label.recording for label in self.labels})) > 1:
+            raise self._misfit(f"has no labels for {name!r}; only RTTM can describe several files")
+        own = own or self.labels
+        if (end := max(label.end for label in own)) > recording.seconds + _SLACK_SECONDS:
+            lasts = f"{recording.name} lasts {recording.seconds:.1f} s"
+            raise self._misfit(f"reaches to {end:.1f} s, but {lasts}")
+        return own
+
+    def _choose(self, groups: Mapping[str, list[Label]], speaker: str) -> list[Label]:
+        wanted, labels = _plain(speaker), [label for own in groups.values() for label in own]
+        chosen = (
+            groups.get(wanted)
+            or groups.get(voice_name(speaker))
+            or [label for label in labels if wanted in (_plain(label.text), _EVERY_LABEL)]
+        )
+        if not chosen:
+            names = ", ".join(repr(own[0].speaker) for own in list(groups.values())[:_LISTED])
+            raise UsageError(
+                "bad_speaker", f"{self.path}: has no speaker {speaker!r}, only {names}"
+            )
+        return chosen
+
+    def _misfit(self, cause: str) -> InputError:
+        return InputError("bad_labels", f"{self.path}: {cause}")
+
+
+def voice_name(typed: str) -> str:
+    """From "2" or "Voice 2"."""
+    return f"voice-{_plain(typed).removeprefix('voice').lstrip('-_ ')}"
+
+
+def _plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
