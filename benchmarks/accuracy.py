@@ -4,11 +4,11 @@ import sys
 
 from common import BALSAS, parse_arguments, run
 
-from balsas.methods.registry import SHIPPED, make_recipe, needs_text
+from balsas.methods.registry import make_recipe, needs_text, shipped_labels
 
 
 def main():
-    free = [label for label in SHIPPED if not needs_text(make_recipe(label))]
+    free = [label for label in shipped_labels() if not needs_text(make_recipe(label))]
     arguments = parse_arguments(
         __doc__, tasks=["clean", "short", "phone", "dialogue"], methods=free, options=""
     )

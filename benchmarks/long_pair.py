@@ -8,11 +8,11 @@ import soundfile
 from common import BALSAS, measure, parse_arguments, processor
 from speech import samples_of
 
-from balsas.methods.registry import SHIPPED, make_recipe, needs_text
+from balsas.methods.registry import make_recipe, needs_text, shipped_labels
 
 
 def main():
-    free = [label for label in SHIPPED if not needs_text(make_recipe(label))]
+    free = [label for label in shipped_labels() if not needs_text(make_recipe(label))]
     arguments = parse_arguments(__doc__, render=False, methods=free, minutes=5)
     with tempfile.TemporaryDirectory() as folder:
         for speaker in ("1272", "174"):

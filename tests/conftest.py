@@ -4,7 +4,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from balsas.methods.registry import SHIPPED, make_recipe, needs_text
+from balsas.methods.registry import make_recipe, needs_text, shipped_labels
 from support import SHARED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -57,7 +57,7 @@ def ready(request):
     return request.param
 
 
-@pytest.fixture(params=[label for label in SHIPPED if not needs_text(make_recipe(label))])
+@pytest.fixture(params=[label for label in shipped_labels() if not needs_text(make_recipe(label))])
 def method(request):
     """Every free-text method and preset."""
     return ready(request)

@@ -7,13 +7,13 @@ import soxr
 from balsas.audio.recording import survey
 from balsas.audio.source import as_source
 from balsas.core.method import WORDS, Compute
-from balsas.methods.registry import SHIPPED
+from balsas.methods.registry import shipped_labels
 from balsas.parameters import FOLDER
 from balsas.workflows.systems import open_system
 from support import INTERVIEW, RATE, STRANGER, samples_of
 
 
-@pytest.fixture(params=[label for label in SHIPPED if label != "fusion"])
+@pytest.fixture(params=[label for label in shipped_labels() if label != "fusion"])
 def analyser(request):
     if request.param == "neural":
         request.getfixturevalue("network")

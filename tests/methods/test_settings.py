@@ -8,10 +8,17 @@ from hypothesis import strategies as st
 import balsas
 from balsas.core.settings import spell_setting
 from balsas.methods.frames.analysis import Feature
-from balsas.methods.registry import RECIPES, SHIPPED, make_recipe, settings_of, shipped_label
+from balsas.methods.registry import (
+    NAMES,
+    make_recipe,
+    recipe_class,
+    settings_of,
+    shipped_label,
+    shipped_labels,
+)
 from support import INTERVIEW, RATE, STRANGER, samples_of
 
-FRAME_BASED = [name for name, kind in RECIPES.items() if hasattr(kind, "features")]
+FRAME_BASED = [name for name in NAMES if hasattr(recipe_class(name), "features")]
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +28,7 @@ def pairs():
     return [(known, same), (first, same), (first, second), (known, second)]
 
 
-@pytest.mark.parametrize("label", SHIPPED)
+@pytest.mark.parametrize("label", shipped_labels())
 def test_settings_read_back_as_they_are_spelt(label):
     recipe = make_recipe(label)
     typed = {
@@ -30,9 +37,9 @@ def test_settings_read_back_as_they_are_spelt(label):
     assert shipped_label(make_recipe(recipe.name, typed)) == label
 
 
-@given(st.sampled_from(list(RECIPES)), st.data(), st.text("019.,-+e nafo", max_size=6))
+@given(st.sampled_from(NAMES), st.data(), st.text("019.,-+e nafo", max_size=6))
 def test_any_value_is_taken_or_refused_with_a_message(name, data, value):
-    key = data.draw(st.sampled_from([*settings_of(RECIPES[name]()), "preset"]))
+    key = data.draw(st.sampled_from([*settings_of(recipe_class(name)()), "preset"]))
     try:
         assert make_recipe(name, {key: value}).name == name
     except balsas.UsageError as error:

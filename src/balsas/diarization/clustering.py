@@ -1,12 +1,14 @@
 """A voice for each cell: part each stretch too finely, join what is one voice, and follow them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from balsas.core.arrays import Array
 from balsas.diarization.scene import WHOLE, Clusters, Scene
 from balsas.diarization.space import Judge
 from balsas.learn.linkage import best_labels, renumbered, ward
-from balsas.learn.vectors import unit
+from balsas.learn.vectors import sums_by_label, unit
 
 WINDOW_CELLS = 4
 
@@ -16,15 +18,22 @@ _IN_PAUSE = 0.5  # the cost of a change of voice in a pause, over that within sp
 _LEAST_SECONDS = 1.0
 _MINOR_SHARE, _MINOR_SECONDS = 0.025, 30.0
 _MINOR_MARGIN = 2.0
+_CAUTION = 1.5
+_NEAR_CELLS = 4
+_CELLS_AT_ONCE = 256
 _ROUNDS = 2
 
 
 def cluster(scene: Scene, judge: Judge, count: int | None = None) -> Array:
     """Each cell's voice, numbered by first appearance. `count` fixes how many there are."""
-    least, switch = count or 1, judge.tuning.switch
+    least, tuning = count or 1, judge.tuning
+    # The close decisions wait until the clusters are purer.
+    cautious = replace(judge, tuning=replace(tuning, apart=tuning.apart + _CAUTION))
     pool = Clusters(scene.trace.sums[:0], np.zeros(0))
     for own in scene.stretches:
-        labels = pieces(scene, own, switch, least)
+        labels = pieces(scene, own, tuning.switch, least)
+        labels = _merge(scene, cautious, scene.gather(labels, own), least, np.inf)[1][labels]
+        labels = _if_enough(_reconsider(scene, labels, tuning.switch, own), least, labels)
         new = scene.gather(labels, own)
         both = Clusters(np.concatenate([pool.sums, new.sums]), np.r_[pool.seconds, new.seconds])
         pool, owners = _merge(scene, judge, both, least, np.inf)
@@ -33,9 +42,8 @@ def cluster(scene: Scene, judge: Judge, count: int | None = None) -> Array:
         kept = _credible(scene, judge, pool) | (pool.seconds >= np.sort(pool.seconds)[-least:][0])
         if kept.sum() == 1:
             return np.zeros(len(scene.vectors), int)
-        labels = _follow(scene, pool.sums[kept], switch)
-        if labels.max() + 1 < least and found is not None:
-            labels = found  # a voice that the user has counted must not vanish
+        labels = _if_enough(_follow(scene, pool.sums[kept], tuning.switch), least, found)
+        labels = _if_enough(_reconsider(scene, labels, tuning.switch), least, labels)
         pool, owners = _merge(scene, judge, scene.gather(labels), least, count or np.inf)
         found = owners[labels]
     return renumbered(owners[labels])
@@ -47,8 +55,7 @@ def pieces(scene: Scene, own: slice, switch: float, least: int = 1) -> Array:
     windows = unit(np.add.reduceat(vectors, np.arange(0, len(vectors), WINDOW_CELLS)))
     count = int(np.clip(scene.cells.seconds[own].sum() // _PIECE_SECONDS, 2, _MOST_PIECES))
     labels = ward(windows, max(count, least + 1)).repeat(WINDOW_CELLS)[: len(vectors)]
-    refined = _follow(scene, scene.gather(labels, own).sums, switch, own)
-    return refined if refined.max() + 1 >= least else labels
+    return _if_enough(_follow(scene, scene.gather(labels, own).sums, switch, own), least, labels)
 
 
 def likeness(scene: Scene, judge: Judge, clusters: Clusters) -> Array:
@@ -90,6 +97,38 @@ def _merge(
 
 def _follow(scene: Scene, voices: Array, switch: float, own: slice = WHOLE) -> Array:
     """Each cell's voice on the likeliest path."""
-    scores = scene.vectors[own] @ scene.place(voices).T
+    return _best_path(scene, scene.vectors[own] @ scene.place(voices).T, switch, own)
+
+
+def _reconsider(scene: Scene, labels: Array, switch: float, own: slice = WHOLE) -> Array:
+    """Follow the voices again, each without the cells around the one that is being judged.
+
+    Otherwise a stretch would always look like the cluster that it has helped to make.
+    """
+    if not labels.max():
+        return labels
+    vectors = scene.vectors[own]
+    sums = sums_by_label(vectors, labels)
+    scores = vectors @ unit(sums).T
+    for start in range(0, len(labels), _CELLS_AT_ONCE):
+        rows = np.arange(start, min(start + _CELLS_AT_ONCE, len(labels)))
+        around = np.arange(
+            max(start - _NEAR_CELLS, 0), min(rows[-1] + _NEAR_CELLS + 1, len(labels))
+        )
+        near = (np.abs(rows[:, None] - around) <= _NEAR_CELLS) & (
+            labels[rows, None] == labels[around]
+        )
+        rest = sums[labels[rows]] - near.astype(np.float32) @ vectors[around]
+        lengths = np.linalg.norm(rest, axis=1) + 1e-2  # nothing may be left but rounding
+        scores[rows, labels[rows]] = np.vecdot(vectors[rows], rest) / lengths
+    return _best_path(scene, scores, switch, own)
+
+
+def _if_enough(labels: Array, least: int, otherwise: Array | None) -> Array:
+    """A voice that the user has counted must not vanish."""
+    return labels if otherwise is None or labels.max() + 1 >= least else otherwise
+
+
+def _best_path(scene: Scene, scores: Array, switch: float, own: slice) -> Array:
     after_pause = scene.cells.after_pause[own.start :][: len(scores) - 1]
     return renumbered(best_labels(scores, switch * np.where(after_pause, _IN_PAUSE, 1)))

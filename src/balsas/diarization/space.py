@@ -19,8 +19,8 @@ class Tuning:
     clearly_apart: float  # and below which a known recording is refused for them
 
 
-NETWORK_TUNING = Tuning(switch=0.1, apart=-1.5, clearly_apart=-2.5)
-BUILT_IN_TUNING = Tuning(switch=0.2, apart=-3.0, clearly_apart=-4.5)
+NETWORK_TUNING = Tuning(switch=0.1, apart=-1.6, clearly_apart=-3.0)
+BUILT_IN_TUNING = Tuning(switch=0.2, apart=-3.5, clearly_apart=-6.0)
 
 
 @dataclass(frozen=True)

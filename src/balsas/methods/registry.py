@@ -2,57 +2,51 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
+from pkgutil import resolve_name
 from typing import Any
 
 from balsas.core.errors import UsageError
 from balsas.core.method import Recipe
 from balsas.core.settings import describe_setting, parse_setting, plain
-from balsas.methods.classical.gaussian import Gaussian, Sphericity
-from balsas.methods.classical.gmm import Gmm
-from balsas.methods.classical.nearest_neighbor import NearestNeighbor
-from balsas.methods.classical.template import Template
-from balsas.methods.classical.vq import Vq
 from balsas.methods.fusion import Fusion
-from balsas.methods.gmm_ubm import GmmUbm
-from balsas.methods.group_delay.recipe import GroupDelay
-from balsas.methods.neural.recipe import Neural
-from balsas.methods.phonetic.recipe import PhoneticGmm
-from balsas.methods.svm import Svm
-from balsas.methods.text.dtw import Dtw
-from balsas.methods.text.hmm import HiddenMarkov
 
 AnyRecipe = Recipe | Fusion
 
-RECIPES: dict[str, type[Any]] = {
-    recipe.name: recipe
-    for recipe in (
-        Neural,
-        GmmUbm,
-        PhoneticGmm,
-        Svm,
-        GroupDelay,
-        Gmm,
-        Vq,
-        NearestNeighbor,
-        Gaussian,
-        Sphericity,
-        Template,
-        Dtw,
-        HiddenMarkov,
-        Fusion,
-    )
+# Imported on first use: all of them together would add a tenth to a comparison's time.
+_PLACES = {
+    "neural": "neural.recipe:Neural",
+    "gmm-ubm": "gmm_ubm:GmmUbm",
+    "phonetic-gmm": "phonetic.recipe:PhoneticGmm",
+    "svm": "svm:Svm",
+    "group-delay": "group_delay.recipe:GroupDelay",
+    "gmm": "classical.gmm:Gmm",
+    "vq": "classical.vq:Vq",
+    "nearest-neighbor": "classical.nearest_neighbor:NearestNeighbor",
+    "gaussian": "classical.gaussian:Gaussian",
+    "sphericity": "classical.gaussian:Sphericity",
+    "template": "classical.template:Template",
+    "dtw": "text.dtw:Dtw",
+    "hmm": "text.hmm:HiddenMarkov",
+    "fusion": "fusion:Fusion",
 }
-DEFAULT = Neural.name
-BUILT_IN = GmmUbm.name
-WORD_CHECKER = Dtw.name
+NAMES = tuple(_PLACES)
+DEFAULT, BUILT_IN, WORD_CHECKER = "neural", "gmm-ubm", "dtw"
+
+
+def recipe_class(name: str) -> type[Any]:
+    if name not in NAMES:
+        raise UsageError("unknown_method", f"no method {name!r}; choose from {', '.join(NAMES)}")
+    kind: type[Any] = resolve_name(f"balsas.methods.{_PLACES[name]}")
+    return kind
 
 
 def labels_of(name: str) -> list[str]:
     """What ships calibrated: the method as it is, and as NAME:PRESET."""
-    return [name, *(f"{name}:{preset}" for preset in RECIPES[name].presets)]
+    return [name, *(f"{name}:{preset}" for preset in recipe_class(name).presets)]
 
 
-SHIPPED = [label for name in RECIPES for label in labels_of(name)]
+def shipped_labels() -> list[str]:
+    return [label for name in NAMES for label in labels_of(name)]
 
 
 def make_recipe(
@@ -63,9 +57,7 @@ def make_recipe(
     They override the preset's, which override `base`.
     """
     name, _, preset = plain(label).partition(":")
-    if name not in RECIPES:
-        raise UsageError("unknown_method", f"no method {name!r}; choose from {', '.join(RECIPES)}")
-    kind = RECIPES[name]
+    kind = recipe_class(name)
     given = {plain(key).replace("-", "_"): value for key, value in (settings or {}).items()}
     if preset := plain(str(given.pop("preset", preset))):
         if preset not in kind.presets:

@@ -8,11 +8,9 @@ from balsas.core.arrays import Arrays, nest_all, unnest
 from balsas.core.method import Band, Compute
 from balsas.core.trace import Tracer
 from balsas.diarization.diarizer import Diarizer
-from balsas.diarization.mixture_tracer import MixtureTracer
 from balsas.diarization.space import BUILT_IN_TUNING, NETWORK_TUNING, Judge
 from balsas.formats.archive import read_archive, write_archive
 from balsas.methods.embedding import EmbeddingMethod
-from balsas.methods.gmm_ubm import SupervectorEmbedder
 from balsas.methods.neural.embedders import ChunkEmbedder
 from balsas.methods.neural.network import same_weights
 from balsas.methods.registry import BUILT_IN
@@ -44,6 +42,9 @@ def network_tracer(system: System) -> ChunkEmbedder | None:
 
 def mixture_tracers(path: Path) -> dict[Band, Tracer]:
     """From the background model and the principal axes of a gmm-ubm system."""
+    from balsas.diarization.mixture_tracer import MixtureTracer  # the network needs neither
+    from balsas.methods.gmm_ubm import SupervectorEmbedder
+
     system, tracers = load_system(path, Compute()), dict[Band, Tracer]()
     assert isinstance(system, Calibrated)
     for band, backend in system.backends.items():

@@ -30,7 +30,7 @@ def save_system(path: Path, system: Stored, *, shipped: bool = False) -> str:
     """Write a system, and return its fingerprint.
 
     A user's system carries its speech detector and its members, so that an upgrade cannot change
-    its results. A shipped one finds them beside it.
+    them. A shipped one finds them beside it.
     """
     arrays = {**nest("detector", system.detector.parameters()), **_arrays(system)}
     header: dict[str, Any] = _header(system)

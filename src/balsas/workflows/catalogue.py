@@ -7,7 +7,7 @@ from typing import Any
 from balsas.core.errors import HubError
 from balsas.core.results import Result
 from balsas.methods.neural import download
-from balsas.methods.registry import DEFAULT, RECIPES, settings_of
+from balsas.methods.registry import DEFAULT, NAMES, recipe_class, settings_of
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,10 @@ class MethodEntry(Result):
 
 def list_methods() -> list[MethodEntry]:
     return [
-        MethodEntry(name, recipe.summary, name == DEFAULT, settings_of(recipe()), [*recipe.presets])
-        for name, recipe in RECIPES.items()
+        MethodEntry(
+            kind.name, kind.summary, kind.name == DEFAULT, settings_of(kind()), [*kind.presets]
+        )
+        for kind in map(recipe_class, NAMES)
     ]
 
 

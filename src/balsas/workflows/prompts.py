@@ -9,22 +9,30 @@ from balsas.core.method import Compute
 from balsas.core.settings import one_for_each
 from balsas.core.words import Words, parse_words
 from balsas.formats.archive import read_archive
-from balsas.methods.registry import RECIPES, WORD_CHECKER, make_recipe, needs_text, shipped_label
-from balsas.methods.text.adapter import TextRecipe
+from balsas.methods.registry import (
+    NAMES,
+    WORD_CHECKER,
+    make_recipe,
+    needs_text,
+    recipe_class,
+    shipped_label,
+)
 from balsas.parameters import parameter_file
 from balsas.system.base import System
-from balsas.system.prompted import Prompted
 
 SHARED_WORDS = "shared-words"
 
 
-def with_word_check(system: System, checker: str | None) -> Prompted:
+def with_word_check(system: System, checker: str | None) -> System:
     """`checker` names the method that checks the words; by default the system's own, or dtw."""
+    from balsas.methods.text.adapter import TextRecipe  # most comparisons have no text
+    from balsas.system.prompted import Prompted
+
     recipe = system.recipe
     if checker or not isinstance(recipe, TextRecipe):
         recipe = make_recipe(checker or WORD_CHECKER)
     if not isinstance(recipe, TextRecipe):
-        able = " or ".join(name for name, kind in RECIPES.items() if issubclass(kind, TextRecipe))
+        able = " or ".join(name for name in NAMES if issubclass(recipe_class(name), TextRecipe))
         raise UsageError("bad_text", f"{recipe.name} cannot check words; choose {able}")
     shift = 0.0
     if not needs_text(system.recipe):

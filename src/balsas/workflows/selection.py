@@ -124,9 +124,10 @@ def known_voices(
         return _picked(recording, voices, choice.speaker), []
     mains = {found.speech.channel: found for found in sorted(voices, key=lambda one: one.seconds)}
     others = [found for found in voices if found is not mains[found.speech.channel]]
-    for other in others:
-        is_rival = other.seconds >= _RIVAL_SHARE * mains[other.speech.channel].seconds
-        if is_rival or (other.is_clearly_other and other.seconds >= _SEVERAL_SECONDS):
+    for other in (found for found in others if found.is_clearly_other):
+        if other.seconds >= min(
+            _SEVERAL_SECONDS, _RIVAL_SHARE * mains[other.speech.channel].seconds
+        ):
             options = "--known-speaker or --known-labels"
             raise _several(f"{recording.name}: holds more than one voice", options, voices)
     warning = f"{recording.name}: left out of the voiceprint, as perhaps another person: "

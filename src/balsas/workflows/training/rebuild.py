@@ -16,7 +16,7 @@ from balsas.formats.archive import write_archive
 from balsas.formats.population import read_population
 from balsas.methods.fusion import Fusion
 from balsas.methods.phonetic import classifier
-from balsas.methods.registry import BUILT_IN, DEFAULT, SHIPPED, make_recipe, needs_text
+from balsas.methods.registry import BUILT_IN, DEFAULT, make_recipe, needs_text, shipped_labels
 from balsas.parameters import parameter_file
 from balsas.system import diarizers
 from balsas.system.storage import load_members, load_system, save_system
@@ -34,7 +34,7 @@ from balsas.workflows.training.train import read_noises
 PARTS = [
     "detector",
     classifier.NAME,
-    *SHIPPED,
+    *shipped_labels(),
     SHARED_WORDS,
     diarizers.NAME,
 ]  # each rests on those before it
@@ -72,9 +72,11 @@ def rebuild(
             detector, [clip for group in noises.values() for clip in group], True, _warn
         )
         workshop = _Workshop(output, studio, compute, progress)
-        free = [label for label in SHIPPED if not needs_text(make_recipe(label))]
+        free = [label for label in shipped_labels() if not needs_text(make_recipe(label))]
         validations = workshop.fit([label for label in free if label in wanted], sessions)
-        validations |= workshop.fit([x for x in SHIPPED if x in wanted and x not in free], digits)
+        validations |= workshop.fit(
+            [x for x in shipped_labels() if x in wanted and x not in free], digits
+        )
         if SHARED_WORDS in wanted:
             workshop.fit_shared_words(free, digits)
         if diarizers.NAME in wanted:
