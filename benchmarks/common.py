@@ -49,14 +49,14 @@ def side_by_side(commands, repeats):
 
 def measure(command, repeats=3):
     """The least time of some runs, and the peak resident memory in MB."""
-    runs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, command
-        runs.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
-    return min(runs)
+    # A child's peak starts at its parent's, so a small process stands between.
+    launcher = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    runs = [run([sys.executable, "-c", launcher, *command]).split() for _ in range(repeats)]
+    return min((float(seconds), int(peak) / 1024) for seconds, peak in runs)
 
 
 def processor():

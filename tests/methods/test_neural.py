@@ -27,8 +27,8 @@ def neural(exact):
 def test_chunks_answer_for_each_frame_once(length):
     piece = np.arange(length)[:, None]
     cuts = list(cut_chunks(piece))
-    owned = np.concatenate([chunk[0, ::2, 0][own] for chunk, own in cuts])
-    assert {chunk.shape for chunk, _ in cuts} == {(1, 200, 1)}
+    owned = np.concatenate([chunk[0, ::2, 0][own] for chunk, _, own in cuts])
+    assert {chunk.shape for chunk, *_ in cuts} == {(1, 200, 1)}
     assert owned[0] == 0 and owned[-1] >= length - 3
     assert set(np.diff(owned)) <= {1, 2, 3}
 

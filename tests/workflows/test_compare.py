@@ -51,8 +51,8 @@ def test_every_method_gives_a_ratio_that_prefers_the_right_voice(method, halves)
 def test_the_timeline_shows_when_the_known_voice_speaks(method, halves):
     other = samples_of(STRANGER)
     call = np.concatenate([other, np.zeros(40 * RATE), halves[1]]), RATE
-    (speaker,) = balsas.compare((halves[0], RATE), call, method=method).questioned.speakers
-    starts, values = np.array(speaker.timeline).T
+    speakers = balsas.compare((halves[0], RATE), call, method=method).questioned.speakers
+    starts, values = np.concatenate([speaker.timeline for speaker in speakers]).T
     theirs, own = starts < len(other) / RATE - 1, starts > len(other) / RATE + 39
     assert (theirs | own).sum() >= len(starts) - 1
     assert values[own].mean() > values[theirs].mean()

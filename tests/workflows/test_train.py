@@ -40,12 +40,13 @@ def few_takes(monkeypatch):
     monkeypatch.setattr(corpus, "SESSION_TAKES", (4, 6))
 
 
-def test_a_trained_system_tells_new_speakers_apart(accurate, speakers, tmp_path):
+@pytest.mark.parametrize("method", ["neural", "gmm-ubm"])
+def test_a_trained_system_tells_new_speakers_apart(network, method, speakers, tmp_path):
     population = lay_out(tmp_path / "people", speakers[:18])
     (population / "speaker 0/0/broken.wav").touch()
     legs = side_by_side(samples_of(INTERVIEW), samples_of(STRANGER))
     (population / "speaker 1/0/legs.wav").write_bytes(wav_bytes(legs))
-    result = balsas.train(population, tmp_path / "own", method=accurate)
+    result = balsas.train(population, tmp_path / "own", method=method)
     assert (result.speakers, result.sessions) == (18, 36)
     assert len(result.warnings) == 3
     for words in ("no sex is given", "broken.wav: not an audio", "legs.wav: its channels hold"):

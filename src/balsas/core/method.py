@@ -54,7 +54,7 @@ class Needs:
     # Of the short or simulated takes. A slow method, or one that fails on those, needs fewer.
     take_share: float = 1.0
     cohort: int | None = None  # voiceprints; by default as many as their size allows
-    # Whether scores are symmetric and keep their scale as takes shorten, as cosines do.
+    # Whether scores keep their scale as either take shortens, as cosines do.
     steady: bool = True
     text: bool = False  # whether both sides must say given words
     one_voice: bool = True  # whether a questioned conversation must be parted first

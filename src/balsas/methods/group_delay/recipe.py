@@ -42,12 +42,10 @@ class GroupDelay(HistogramSettings, Recipe):
     def needs(self) -> Needs:
         if self.score == "compensated":
             return Needs(1 / 3, _BACKGROUND_TAKES, take_share=1 / 2, cohort=160, steady=False)
-        return Needs(
-            one_voice=self.score != "top-half",
-            take_share=1 / 4,
-            cohort=120 if self.score == "pooled" else 60,
-            steady=False,
-        )
+        if self.score == "pooled":
+            return Needs(take_share=1 / 4, cohort=120, steady=False)
+        # A mean over single seconds keeps its scale, however many there are.
+        return Needs(take_share=1 / 4, cohort=60, one_voice=self.score != "top-half")
 
     def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method:
         if self.score != "compensated":
