@@ -59,6 +59,13 @@ class Speech:
     # What a pass over it has left behind, for the embedder that made that pass.
     digests: Mapping[object, Array] = field(default_factory=dict)
 
+    def counted_blocks(self) -> Iterator[tuple[Block, Array]]:
+        """Each block, and for each of its frames of speech, how many others precede it."""
+        spoken = 0
+        for block in self.blocks():
+            yield block, spoken + np.cumsum(block.is_speech) - 1
+            spoken += int(block.is_speech.sum())
+
     def times(self, spoken: Array) -> Array:
         """When in the recording so many frames of speech have passed, in seconds."""
         starts, ends = np.array(self.intervals).T

@@ -47,9 +47,7 @@ class MixtureTracer:
 
     def _rows(self, speech: Speech) -> Iterator[Array]:
         """For each loud frame: how many frames of speech precede it, then its features."""
-        spoken = 0
-        for block in speech.blocks():
+        for block, spoken in speech.counted_blocks():
             table = self.front_end.table(block, self.band)
             rows = usable_rows(table, block)
-            yield np.column_stack([spoken + np.cumsum(block.is_speech)[rows] - 1, table[rows]])
-            spoken += int(block.is_speech.sum())
+            yield np.column_stack([spoken[rows], table[rows]])

@@ -8,7 +8,7 @@ from balsas.core.arrays import Arrays, nest_all, unnest
 from balsas.core.method import Band, Compute
 from balsas.core.trace import Tracer
 from balsas.diarization.diarizer import Diarizer
-from balsas.diarization.space import BUILT_IN_TUNING, NETWORK_TUNING, Judge
+from balsas.diarization.space import BUILT_IN_TUNING, NETWORK_TUNING, Judge, Tuning
 from balsas.formats.archive import read_archive, write_archive
 from balsas.methods.embedding import EmbeddingMethod
 from balsas.methods.neural.embedders import ChunkEmbedder
@@ -25,12 +25,9 @@ NETWORK = "network"
 
 def diarizer_for(system: System) -> Diarizer:
     """The choice rests on the system alone, so that no score depends on what else is installed."""
-    stored = _shipped()
     tracer = network_tracer(system)
-    if tracer and same_weights(tracer.stored["signature"], stored["signature"]):
-        return Diarizer(
-            {Band.WIDE: (tracer, Judge.restore(unnest(NETWORK, stored), NETWORK_TUNING))}
-        )
+    if tracer and same_weights(tracer.stored["signature"], _shipped()["signature"]):
+        return Diarizer({Band.WIDE: (tracer, _judge(NETWORK, NETWORK_TUNING))})
     return _built_in()
 
 
@@ -67,10 +64,15 @@ def _shipped() -> Arrays:
 
 
 @cache
+def _judge(name: str, tuning: Tuning) -> Judge:
+    return Judge.restore(unnest(name, _shipped()), tuning)
+
+
+@cache
 def _built_in() -> Diarizer:
     return Diarizer(
         {
-            band: (tracer, Judge.restore(unnest(band, _shipped()), BUILT_IN_TUNING))
+            band: (tracer, _judge(band, BUILT_IN_TUNING))
             for band, tracer in mixture_tracers(parameter_file(BUILT_IN)).items()
         }
     )

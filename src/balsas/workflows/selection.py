@@ -77,6 +77,8 @@ def usable_speech(recording: Recording, channel: int | None) -> list[Speech]:
 
 def separate_scenes(channels: list[Speech]) -> list[Speech]:
     """Of microphones that all hear the same talk, only the clearest: each would repeat it."""
+    if len(channels) == 1:
+        return channels
     length = round(max(speech.intervals[-1][1] for speech in channels) * FRAME_RATE)
     kept: list[tuple[Speech, Array]] = []
     for speech in sorted(channels, key=lambda one: -one.condition.snr_db):

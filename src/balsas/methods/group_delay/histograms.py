@@ -65,17 +65,16 @@ class Counter:
 
     def _predictors(self, speech: Speech) -> Iterator[Array]:
         """For each retained frame: how many frames of speech precede it, then its predictor."""
-        settings, spoken = self.settings, 0
+        settings = self.settings
         order = settings.order if self.band is Band.WIDE else settings.narrow_order
-        for block in speech.blocks():
+        for block, spoken in speech.counted_blocks():
             frames = emphasized_frames(
                 block.samples, RATE, settings.emphasis, settings.frame_ms / 1000, 1 / FRAME_RATE
             )
             rows = loud_speech(block, len(frames))
             windowed = frames[rows] * window_of(settings.window, frames.shape[1])
             found = band_lpc(windowed, RATE, order, band=self._edges, warp=self._warps[0])[0]
-            yield np.column_stack([spoken + np.cumsum(block.is_speech)[rows] - 1, found])
-            spoken += int(block.is_speech.sum())
+            yield np.column_stack([spoken[rows], found])
 
     def _histograms(self, predictor: Array) -> Array:
         peaks, count = group_delay_peaks(predictor.astype(np.float32)), self.settings.strata

@@ -10,7 +10,7 @@ from balsas.audio.recording import survey
 from balsas.audio.source import SampleSource
 from balsas.calibration.ratio import Calibration
 from balsas.core.arrays import Array
-from balsas.core.method import Band
+from balsas.core.method import Band, suitable_bands
 from balsas.core.progress import Progress, tracked
 from balsas.core.speech import RATE, Condition
 from balsas.core.trace import Trace, Tracer
@@ -59,7 +59,7 @@ def fit_judges(
             return {}
         cells = Cells.of(speech.intervals)
         speakers = np.array([one.speaker for one in talkers])[_main_talkers(cells, made.turns)]
-        band = Band.WIDE if Band.WIDE.suits(speech.condition) else Band.NARROW
+        band = suitable_bands(list(Band), speech.condition)[-1]
         return {
             name: Example(
                 cells, tracers[name].trace(speech, cells.edges), speech.condition, speakers
