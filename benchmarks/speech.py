@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from balsas.audio.decoding import read_mono
+from balsas.audio.recording import survey
 from balsas.audio.source import as_source
 from balsas.core.speech import RATE
 from balsas.formats.population import read_population
@@ -44,3 +45,23 @@ def eer(values, is_target):
     """In percent. A refused trial counts as a rejection."""
     values = np.nan_to_num(np.asarray(values), nan=-1e9)
     return 100 * equal_error_rate(values[is_target], values[~is_target])
+
+
+def crowd_speech(shared):
+    """Up to 30 s of each speaker to enrol, and probes as (speaker, speech, from another session).
+
+    A speaker who has only one clip is probed with its last two fifths.
+    """
+    sessions = defaultdict(lambda: defaultdict(list))
+    for part in ("speech/train", "speech/cohort"):
+        for one in read_population(shared / part):
+            sessions[one.speaker][one.session].append(samples_of(one.path))
+    known, probes = {}, []
+    for speaker, own in sessions.items():
+        first, *others = map(np.concatenate, own.values())
+        share = 1 if others or len(first) < 5 * RATE else 0.6
+        cut = min(30 * RATE, int(share * len(first)))
+        known[speaker] = first[:cut], RATE
+        for samples in (x[: 10 * RATE] for x in others or [first[cut:]] if len(x) > RATE):
+            probes.append((speaker, survey(as_source((samples, RATE))).distinct[0], bool(others)))
+    return known, probes

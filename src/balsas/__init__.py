@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from balsas.workflows.compare import compare
     from balsas.workflows.diarize import diarize
     from balsas.workflows.evaluate import evaluate
+    from balsas.workflows.gallery.gallery import Gallery
     from balsas.workflows.inspect import inspect
     from balsas.workflows.score import score
     from balsas.workflows.training.train import train
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "BalsasError",
+    "Gallery",
     "InputError",
     "UnavailableError",
     "UsageError",
@@ -32,6 +34,7 @@ __all__ = [
 
 # Imported on first use, so that `balsas --help` loads no numerical library.
 _WORKFLOWS = {
+    "Gallery": "gallery.gallery",
     "compare": "compare",
     "diarize": "diarize",
     "evaluate": "evaluate",

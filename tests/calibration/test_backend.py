@@ -7,6 +7,7 @@ import pytest
 
 from balsas import InputError
 from balsas.calibration.backend import Backend
+from balsas.calibration.cohort import closest_impostors
 from balsas.calibration.fitting import fit_backend
 from balsas.calibration.takes import LabelledTake
 from balsas.core.method import Needs
@@ -82,3 +83,10 @@ def test_a_restored_back_end_gives_the_same_ratios(backend):
 def test_too_few_speakers_are_refused():
     with pytest.raises(InputError, match=r"needs 6 speakers .* has 4"):
         fit_backend(METHOD, Needs(), population(4, seed=5), frozenset())
+
+
+def test_a_speakers_own_takes_in_the_cohort_do_not_count_as_impostors():
+    scores, members = np.random.default_rng(0).normal(size=300), np.arange(300)[None]
+    with_own = np.r_[np.full(4, 12.0), scores[4:]]
+    found, expected = (closest_impostors(one, members) for one in (with_own, scores))
+    assert found == pytest.approx(expected, abs=0.03)

@@ -3,7 +3,7 @@ import re
 import pytest
 import typer
 
-from balsas.cli.commands import app
+from balsas.cli.app import app
 from support import ROOT
 
 EXAMPLES = {

@@ -60,6 +60,12 @@ class Backend:
         limits = self.bounds.at(pair_harm(first, second))
         return conclude(unbounded, trust(known, probe), self.calibration.outliers, limits)
 
+    def score_at(self, deviations: float, known: Side, probe: Side) -> float:
+        """The score, before trust, that this pair would get if S-norm put it so high."""
+        low, high = readings(np.array([0.0, 1.0]), [known, known], probe)[:, 0]
+        found = self.weigh(np.array([(deviations - low) / (high - low)]), [known], probe)
+        return float(found.score[0] / found.trust[0]) if found.trust[0] else np.inf
+
 
 def standardised(
     standardiser: Standardiser | None, scores: Array, first: Array, second: Array

@@ -10,6 +10,8 @@ from balsas.learn.kmeans import squared_distances
 
 _GROUP = 300  # voiceprints that stand for one anchor
 _TOP_SHARE = 1 / 3
+_OWN_VOICE = (5, 7)  # deviations above the cohort's median: from perhaps to surely
+_LEAST_FOR_OUTLIERS = 40
 
 
 def choose_cohort(points: Array, sessions: Array, atlas: Atlas, most: int) -> tuple[Array, Array]:
@@ -34,8 +36,20 @@ def closest_impostors(cohort_scores: Array, members: Array) -> Array:
     if not members.size:  # without a cohort, scores stay as they are
         return np.stack([np.zeros(len(members)), np.ones(len(members))])
     count = max(round(members.shape[1] * _TOP_SHARE), min(members.shape[1], 10))
-    top = np.sort(cohort_scores[members], axis=1)[:, -count:]
+    top = _without_own_voice(np.sort(cohort_scores[members], axis=1))[:, -count:]
     return np.stack([top.mean(axis=1, dtype=float), top.std(axis=1, dtype=float) + 1e-9])
+
+
+def _without_own_voice(ordered: Array) -> Array:
+    """People are often enrolled in a system that was trained on them. They are no impostors."""
+    if (size := ordered.shape[1]) < _LEAST_FOR_OUTLIERS:
+        return ordered
+    low, median, high = ordered[:, [size // 5, size // 2, 4 * size // 5]].T[..., None]
+    deviation = (high - low) / 1.68 + 1e-12
+    if (ordered[:, -1:] <= median + _OWN_VOICE[0] * deviation).all():
+        return ordered
+    sure = np.interp((ordered - median) / deviation, _OWN_VOICE, (0, 1))
+    return np.sort(ordered - sure * (ordered - median), axis=1)
 
 
 def choose_odd_cohort(oddities: Array, most: int) -> Array:

@@ -33,6 +33,19 @@ class Side:
     spread: float  # of the scores against its own
     trust: float
 
+    def summary(self) -> Array:
+        """All but the features, which a known side no longer needs."""
+        parts = self.point, self.weights, self.impostors, self.oddness, [self.spread, self.trust]
+        return np.concatenate(parts, axis=None, dtype=float)
+
+    @classmethod
+    def from_summary(cls, values: Array, atlas: Atlas) -> Self:
+        axes, anchors = atlas.limits.shape[1], len(atlas.anchors)
+        impostors = values[axes + anchors : axes + 3 * anchors].reshape(2, anchors)
+        oddness = values[axes + 3 * anchors : -2]
+        weights = values[axes : axes + anchors]
+        return cls({}, values[:axes], weights, impostors, oddness, values[-2], values[-1])
+
 
 @dataclass(frozen=True)
 class Normaliser:

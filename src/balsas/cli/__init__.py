@@ -10,6 +10,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 
-    from balsas.cli.commands import app
+    from balsas.cli.app import app
 
     app(prog_name="balsas")

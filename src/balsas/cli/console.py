@@ -2,17 +2,33 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import typer
 
-from balsas.core.errors import BalsasError, UsageError
+from balsas.core.errors import BalsasError, InputError, UsageError
 from balsas.core.progress import Progress, silent
 
 # A file's name may hold control characters, which a terminal would obey.
 _ESCAPES = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code != 10}
+
+
+def group() -> typer.Typer:
+    return typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+
+
+def present(result: Any, as_json: bool, text: Callable[[Any], str]) -> None:
+    tell("warning", getattr(result, "warnings", ()))
+    show_json(result.to_dict()) if as_json else show(text(result))
+
+
+def report_refusals(errors: Sequence[BalsasError]) -> None:
+    """For a command that has done the rest of its work."""
+    tell("refused", (f"{error} [{error.code}]" for error in errors))
+    if errors:
+        raise typer.Exit(InputError.exit_code)
 
 
 def show(text: str) -> None:

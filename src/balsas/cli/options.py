@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
+import balsas
 from balsas.core.errors import UsageError
 
 Method = Annotated[
@@ -35,6 +36,14 @@ QuestionedChannel = Annotated[
 KnownSpeaker = Annotated[
     str | None, Option("--known-speaker", metavar="NAME", help="The known voice's number or label.")
 ]
+KnownSpeakers = Annotated[
+    list[str] | None,
+    Option("--known-speaker", metavar="NAME", help="The known voice's number or label."),
+]
+KnownLabelFiles = Annotated[
+    list[str] | None,
+    Option("--known-labels", metavar="FILE", help="RTTM, TextGrid or Audacity labels."),
+]
 QuestionedSpeaker = Annotated[
     str | None, Option("--questioned-speaker", metavar="NAME", help="Score only this voice.")
 ]
@@ -44,16 +53,34 @@ KnownLabels = Annotated[
 QuestionedLabels = Annotated[
     Path | None, Option("--questioned-labels", metavar="FILE", help="Who talks when, if you know.")
 ]
+GalleryFile = Annotated[Path, Argument(help="The gallery's file.")]
+Name = Annotated[str, Argument(help="The speaker's name.")]
+Force = Annotated[bool, Option("--force", help="Even if a voice or a name seems to be a mistake.")]
 Threads = Annotated[int | None, Option("--threads", min=1, help="Cores to use; all by default.")]
 Exact = Annotated[bool, Option("--exact", help="Use 32-bit arithmetic throughout.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
-def parse_settings(pairs: list[str] | None) -> dict[str, str]:
+def parse_settings(pairs: list[str] | None, option: str = "--set") -> dict[str, str]:
     settings = {}
     for pair in pairs or ():
         key, equals, value = pair.partition("=")
         if not equals:
-            raise UsageError("bad_setting", f"--set takes KEY=VALUE, not {pair!r}")
+            raise UsageError("bad_setting", f"{option} takes KEY=VALUE, not {pair!r}")
         settings[key] = value
     return settings
+
+
+def open_gallery(
+    path: Path,
+    method: str | None,
+    system: Path | None,
+    settings: list[str] | None,
+    threads: int | None,
+    *,
+    exact: bool = True,
+) -> "balsas.Gallery":
+    chosen = parse_settings(settings)
+    return balsas.Gallery(
+        path, method=method, system=system, settings=chosen, exact=exact, threads=threads
+    )

@@ -32,7 +32,7 @@ def comparison_text(result: Comparison) -> str:
     limit = "; the limit of what the calibration data supports" if result.bounded else ""
     log10 = result.llr / math.log(10)
     lines = [
-        f"Likelihood ratio: {_ratio(result.llr)} (log10 {log10:+.1f}{limit})",
+        f"Likelihood ratio: {ratio_text(result.llr)} (log10 {log10:+.1f}{limit})",
         textwrap.fill(result.statement, 90),
         "",
     ]
@@ -44,9 +44,9 @@ def comparison_text(result: Comparison) -> str:
     lines += [f"Questioned: {questioned.path}", f"            {_measures(questioned)}"]
     if len(questioned.speakers) > 1:
         lines += [
-            f"            {speaker.name}, channel {speaker.channel}: ratio {_ratio(speaker.llr)}, "
-            f"{speaker.speech_seconds:.1f} s of speech at {spell_times(speaker.intervals)}"
-            for speaker in questioned.speakers
+            f"            {one.name}, channel {one.channel}: ratio {ratio_text(one.llr)}, "
+            f"{one.speech_seconds:.1f} s of speech at {spell_times(one.intervals)}"
+            for one in questioned.speakers
         ]
     best = max(questioned.speakers, key=lambda speaker: speaker.score)
     if best.says_text is not None:
@@ -107,8 +107,8 @@ def training_text(result: Training) -> str:
 def validations_text(validations: dict[str, Validation]) -> str:
     return "\n".join(
         f"  {band} band, {found.speakers} held-out speakers: EER {found.eer:.1f}%, "
-        f"Cllr {found.cllr:.2f}, ratios from {_ratio(found.least_llr)} "
-        f"to {_ratio(found.greatest_llr)}"
+        f"Cllr {found.cllr:.2f}, ratios from {ratio_text(found.least_llr)} "
+        f"to {ratio_text(found.greatest_llr)}"
         for band, found in validations.items()
     )
 
@@ -132,7 +132,7 @@ def _settings(settings: dict[str, Any]) -> str:
     return " ".join(f"{key}={spell_setting(value)}" for key, value in settings.items())
 
 
-def _ratio(llr: float) -> str:
+def ratio_text(llr: float) -> str:
     times = two_figures(llr)
     return f"{'1/' if llr < 0 and times > 1 else ''}{times:,.10g}"
 

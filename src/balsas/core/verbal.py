@@ -13,6 +13,24 @@ SCALE = (
     (math.inf, "extremely strong"),
 )
 
+# The bands of Bastys, Kisel and Šalna (2010), which begin at log ratios of 2, 3, 4.6 and 6.
+PUBLISHED_SCALE = (
+    (math.exp(2), "no"),
+    (math.exp(3), "limited"),
+    (math.exp(4.6), "moderate"),
+    (math.exp(6), "moderately strong"),
+    (math.inf, "strong"),
+)
+
+
+def published_strength(llr: float) -> str:
+    """The highest band that is reached."""
+    times = math.exp(min(abs(llr), 100))
+    strength = next(words for limit, words in PUBLISHED_SCALE if times < limit)
+    if strength == "no":
+        return "inconclusive"
+    return f"{strength} support for {'this' if llr > 0 else 'another'} speaker"
+
 
 def two_figures(llr: float) -> float:
     """The ratio, or its reciprocal if that is the larger, to two significant figures."""

@@ -1,5 +1,6 @@
 """Trained parameters on disk: an NPZ archive with a JSON header and a format version."""
 
+import io
 import json
 import zipfile
 import zlib
@@ -15,22 +16,36 @@ from balsas.formats.files import replacing
 
 FORMAT_VERSION = 1
 
+# RuntimeError is how zipfile meets an unknown compression or a flag for encryption.
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError
+
 
 def write_archive(path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays) -> None:
-    text = json.dumps({"kind": kind, "format": FORMAT_VERSION, **header})
     with replacing(path, private=True) as file:
-        np.savez_compressed(file, allow_pickle=False, header=np.array(text), **arrays)
+        file.write(archive_bytes(kind, header, arrays))
 
 
-def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:
+def archive_bytes(kind: str, header: Mapping[str, Any], arrays: Arrays) -> bytes:
+    text, file = json.dumps({"kind": kind, "format": FORMAT_VERSION, **header}), io.BytesIO()
+    np.savez_compressed(file, allow_pickle=False, header=np.array(text), **arrays)
+    return file.getvalue()
+
+
+def read_archive(
+    path: Path, kind: str, content: bytes | None = None
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """With `content`, `path` only names the file that held it."""
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        with (
+            path.open("rb") if content is None else io.BytesIO(content) as file,
+            np.lib.npyio.NpzFile(file) as archive,
+        ):
             arrays = dict(archive)
         header = json.loads(str(arrays.pop("header")))
         found, version = header["kind"], int(header["format"])
     except OSError as error:
         raise UnavailableError(f"{kind}_unavailable", f"{path}: {error.strerror}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+    except _DAMAGE as error:
         raise not_an_archive(path, kind) from error
     if found != kind:
         raise not_an_archive(path, kind)

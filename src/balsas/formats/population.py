@@ -36,8 +36,8 @@ def read_population(path: Path) -> list[Utterance]:
         utterances = list(_from_manifest(path))
     elif not path.is_dir():
         raise InputError("not_found", f"{path}: no such folder")
-    elif manifests := [file for file in sorted(path.iterdir()) if file.name.lower() in _MANIFESTS]:
-        utterances = list(_from_manifest(manifests[-1]))
+    elif manifest := manifest_in(path):
+        utterances = list(_from_manifest(manifest))
     elif (path / "wav.scp").is_file():
         utterances = list(_from_kaldi(path))
     else:
@@ -48,6 +48,10 @@ def read_population(path: Path) -> list[Utterance]:
             f"{path}: no recordings; expected speaker/session/files, a manifest.tsv, or wav.scp",
         )
     return utterances
+
+
+def manifest_in(folder: Path) -> Path | None:
+    return max((file for file in folder.iterdir() if file.name.lower() in _MANIFESTS), default=None)
 
 
 def recordings_under(folder: Path) -> list[Path]:

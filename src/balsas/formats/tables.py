@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from balsas.core.errors import InputError
@@ -12,12 +12,14 @@ SEPARATORS = ("\t", ";", ",", "|")
 HEADER_WITHIN = 50  # lines; titles and notes may stand above the header
 
 
-def read_table(path: Path, required: Collection[str]) -> list[tuple[int, dict[str, str]]]:
-    """Each row with its line number, keyed by the header's plain names."""
+def read_table(
+    path: Path, required: Collection[str], rename: Callable[[list[str]], list[str]] | None = None
+) -> list[tuple[int, dict[str, str]]]:
+    """Each row with its line number, keyed by the header's plain names or by `rename`'s."""
     lines = read_lines(path)
     for separator in SEPARATORS:
         for number, cells in split_rows(path, lines[:HEADER_WITHIN], separator):
-            header = [heading(cell) for cell in cells]
+            header = rename(cells) if rename else [heading(cell) for cell in cells]
             if set(required) <= set(header):
                 rows = split_rows(path, lines[number:], separator, first=number + 1)
                 return [

@@ -1,6 +1,6 @@
 """Soft-margin support vector machines with balanced classes."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,11 +19,16 @@ def kernel_matrix(first: Array, second: Array, kernel: Kernel, gamma: float) -> 
     return matrix
 
 
-def separate(gram: Array, is_positive: Array, c: float) -> Array:
-    """A weight for each training point, then the offset: decision = weights · (kernel, 1)."""
+def machine_for(gram: Array, labels: Array, c: float) -> Any:
+    """With more than two classes, a machine for every pair."""
     from sklearn.svm import SVC  # a second to import
 
-    machine = SVC(C=float(c), kernel="precomputed", class_weight="balanced").fit(gram, is_positive)
+    return SVC(C=float(c), kernel="precomputed", class_weight="balanced").fit(gram, labels)
+
+
+def separate(gram: Array, is_positive: Array, c: float) -> Array:
+    """A weight for each training point, then the offset: decision = weights · (kernel, 1)."""
+    machine = machine_for(gram, is_positive, c)
     weights = np.zeros(len(gram) + 1)
     weights[machine.support_], weights[-1] = machine.dual_coef_[0], machine.intercept_[0]
     return weights

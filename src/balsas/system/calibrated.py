@@ -9,7 +9,7 @@ import numpy as np
 from balsas.calibration.backend import Backend, Weighed
 from balsas.calibration.normaliser import Side
 from balsas.calibration.takes import Take
-from balsas.core.arrays import Arrays
+from balsas.core.arrays import Arrays, nest, unnest
 from balsas.core.method import Band, Timed
 from balsas.system.analyser import Analyser, Voice, by_common_band
 from balsas.system.base import Analysing
@@ -49,6 +49,32 @@ class Calibrated(Analysing):
             raw = scorer(probe[band].features)
             columns[:, rows] = self.backends[band].weigh(raw, sides, probe[band], shift)
         return Weighed(*columns)
+
+    def score_at(self, deviations: float, known: Enrolled, probe: Sides) -> float:
+        """Infinite where S-norm alone does not put different speakers on one scale."""
+        ((band, _),) = by_common_band([known.sides], probe)
+        backend = self.backends[band]
+        if backend.standardiser or not backend.normaliser.cohort:
+            return np.inf
+        return backend.score_at(deviations, known.sides[band], probe[band])
+
+    def pack(self, known: Enrolled) -> Arrays:
+        arrays = {band: side.summary() for band, side in known.sides.items()}
+        for band, voiceprint in known.voiceprints.items():
+            arrays |= nest(band, voiceprint)
+        return arrays
+
+    def unpack(self, arrays: Arrays) -> Enrolled:
+        sides: Sides = {
+            band: Side.from_summary(arrays[band], backend.normaliser.atlas)
+            for band, backend in self.backends.items()
+            if band in arrays
+        }
+        return Enrolled(sides, {band: unnest(band, arrays) for band in sides})
+
+    @property
+    def greatest_llr(self) -> float:
+        return max(float(backend.bounds.limits.max()) for backend in self.backends.values())
 
     def details(self, known: Enrolled, probe: Sides) -> dict[str, Any]:
         ((band, _),) = by_common_band([known.sides], probe)

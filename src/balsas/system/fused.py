@@ -8,7 +8,7 @@ import numpy as np
 
 from balsas.calibration.backend import Weighed
 from balsas.calibration.fusion import Weighting
-from balsas.core.arrays import Array, nest_all
+from balsas.core.arrays import Array, Arrays, nest_all, unnest
 from balsas.core.errors import InputError
 from balsas.core.speech import Condition, Speech
 from balsas.methods.fusion import Fusion
@@ -72,6 +72,16 @@ class Fused(System):
                 found = member.weigh([known[row][index] for row in rows], probe[index])
                 scores[rows, index], trust[rows, index] = found.score, found.trust
         return scores, trust
+
+    def pack(self, known: list[Enrolled]) -> Arrays:
+        return nest_all((i, member.pack(known[i])) for i, member in enumerate(self.members))
+
+    def unpack(self, arrays: Arrays) -> list[Enrolled]:
+        return [member.unpack(unnest(i, arrays)) for i, member in enumerate(self.members)]
+
+    @property
+    def greatest_llr(self) -> float:
+        return float(self.weighting.bounds.max())
 
     def details(self, known: list[Enrolled], probe: list[Sides]) -> dict[str, Any]:
         scores = self.opinions([known], probe)[0][0].tolist()

@@ -14,7 +14,7 @@ from balsas.methods.text.adapter import TextMethod
 from balsas.system.analyser import Analyser, Voice
 from balsas.system.base import Enrolment, Probe, System
 
-_VOICE, _TEXT = "voice", "text"
+_VOICE, TEXT = "voice", "text"
 # The check fails for about one right prompt in a hundred.
 _WRONG_WORDS_LLR = -np.log(100)
 
@@ -40,14 +40,14 @@ class Prompted(System):
         return _joined(self.voice.analyse(speech), self.checker.extract(speech))
 
     def pool(self, voices: Sequence[Voice]) -> Voice:
-        texts = self.checker.pool([voice.features[_TEXT] for voice in voices])
+        texts = self.checker.pool([voice.features[TEXT] for voice in voices])
         return _joined(self.voice.pool([voice.part(_VOICE) for voice in voices]), texts)
 
     def enrol(self, voice: Voice) -> tuple[Enrolment, Arrays]:
-        return self.voice.enrol(voice.part(_VOICE)), self.checker.enrol(voice.features[_TEXT])
+        return self.voice.enrol(voice.part(_VOICE)), self.checker.enrol(voice.features[TEXT])
 
     def prepare(self, voice: Voice) -> tuple[Probe, Arrays]:
-        return self.voice.prepare(voice.part(_VOICE)), voice.features[_TEXT]
+        return self.voice.prepare(voice.part(_VOICE)), voice.features[TEXT]
 
     def weigh(
         self,
@@ -76,4 +76,13 @@ class Prompted(System):
 
 
 def _joined(voice: Voice, text: Arrays) -> Voice:
-    return Voice({**nest(_VOICE, voice.features), _TEXT: text}, voice.condition)
+    return Voice({**nest(_VOICE, voice.features), TEXT: text}, voice.condition)
+
+
+def without_check(voice: Voice) -> Voice:
+    """As the system for the voice alone takes it, with the text's features kept beside."""
+    return Voice({**voice.part(_VOICE).features, TEXT: voice.features[TEXT]}, voice.condition)
+
+
+def with_check(voice: Voice) -> Voice:
+    return _joined(voice, voice.features[TEXT])

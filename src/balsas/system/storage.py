@@ -13,7 +13,7 @@ from balsas.calibration.fusion import Weighting
 from balsas.core.arrays import Array, Arrays, nest, unnest
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute, Recipe
-from balsas.formats.archive import not_an_archive, read_archive, write_archive
+from balsas.formats.archive import archive_bytes, not_an_archive, read_archive, write_archive
 from balsas.methods.fusion import Fusion
 from balsas.methods.registry import make_recipe, settings_of
 from balsas.parameters import parameter_file
@@ -32,10 +32,7 @@ def save_system(path: Path, system: Stored, *, shipped: bool = False) -> str:
     A user's system carries its speech detector and its members, so that an upgrade cannot change
     them. A shipped one finds them beside it.
     """
-    arrays = {**nest("detector", system.detector.parameters()), **_arrays(system)}
-    header: dict[str, Any] = _header(system)
-    if isinstance(system, Fused):
-        header["members"] = [_header(member) for member in system.members]
+    header, arrays = _contents(system)
     digest = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
@@ -46,8 +43,14 @@ def save_system(path: Path, system: Stored, *, shipped: bool = False) -> str:
     return str(header["fingerprint"])
 
 
-def load_system(path: Path, compute: Compute) -> Stored:
-    header, arrays = read_archive(path, _KIND)
+def system_bytes(system: Stored) -> bytes:
+    """A whole copy of a system that was loaded, for a store to carry."""
+    header, arrays = _contents(system)
+    return archive_bytes(_KIND, {**header, "fingerprint": system.fingerprint}, arrays)
+
+
+def load_system(path: Path, compute: Compute, content: bytes | None = None) -> Stored:
+    header, arrays = read_archive(path, _KIND, content)
     try:
         weights = unnest("detector", arrays)
         detector = Detector.restore(weights) if weights else shipped_detector()
@@ -72,6 +75,13 @@ def load_members(fusion: Fusion, compute: Compute, folder: Path) -> list[Calibra
     """The systems that ship in `folder` under the members' names."""
     loaded = [load_system(parameter_file(label, folder), compute) for label in fusion.members]
     return [member for member in loaded if isinstance(member, Calibrated)]
+
+
+def _contents(system: Stored) -> tuple[dict[str, Any], dict[str, Array]]:
+    header = _header(system)
+    if isinstance(system, Fused):
+        header["members"] = [_header(member) for member in system.members]
+    return header, {**nest("detector", system.detector.parameters()), **_arrays(system)}
 
 
 def _header(system: Stored) -> dict[str, Any]:

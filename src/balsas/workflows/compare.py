@@ -1,26 +1,25 @@
 """How strongly a questioned recording suggests that a known person speaks in it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from balsas.audio.source import AudioInput, Source, as_source, as_sources
+from balsas.audio.source import AudioInput, as_source, as_sources
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute
 from balsas.core.refusals import naming
 from balsas.core.results import Comparison, KnownExhibit, QuestionedExhibit, Speaker
-from balsas.core.settings import one_for_each
 from balsas.core.speech import Condition
 from balsas.formats.files import PathLike
 from balsas.methods.registry import unusual_settings
 from balsas.system.base import System
-from balsas.workflows.exhibits import Analysed, analyse_digits, analyse_file
+from balsas.workflows.exhibits import Analysed, analyse_file, known_jobs
 from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
 from balsas.workflows.prompts import check_text_method, with_word_check, words_of_both
-from balsas.workflows.roles import Role
-from balsas.workflows.selection import Choice, choose
+from balsas.workflows.roles import KnownLabels, KnownSpeakers, Role, known_roles
+from balsas.workflows.selection import choose
 from balsas.workflows.systems import Settings, open_system_or_built_in
 from balsas.workflows.voices import one_person, one_take
 
@@ -38,8 +37,8 @@ def compare(
     known_text: str | Sequence[str] | None = None,
     text_method: str | None = None,
     known_channel: int | None = None,
-    known_speaker: str | int | Sequence[str | int | None] | None = None,
-    known_labels: PathLike | Sequence[PathLike | None] | None = None,
+    known_speaker: KnownSpeakers = None,
+    known_labels: KnownLabels = None,
     questioned_channel: int | None = None,
     questioned_speaker: str | int | None = None,
     questioned_labels: PathLike | None = None,
@@ -55,42 +54,17 @@ def compare(
         raise UsageError("bad_audio_argument", "at least one known recording is needed")
     words, known_words = words_of_both(text, known_text, len(sources))
     check_text_method(text_method, bool(words))
-    speakers = one_for_each(known_speaker, len(sources), "--known-speaker")
-    files = one_for_each(known_labels, len(sources), "--known-labels")
-    roles = [
-        Role(
-            True,
-            said,
-            choose(
-                known_channel,
-                speaker,
-                file,
-                [one.name for one, own in zip(sources, files, strict=True) if own == file],
-            ),
-        )
-        for said, speaker, file in zip(known_words, speakers, files, strict=True)
-    ]
+    known_side = known_roles(sources, known_words, known_channel, known_speaker, known_labels)
     role = Role(False, words, choose(questioned_channel, questioned_speaker, questioned_labels))
     source, compute = as_source(questioned), Compute(count_threads(threads), exact=True)
     stored, warnings = open_system_or_built_in(method, system, settings, compute)
     opened = with_word_check(stored, text_method) if words else stored
 
-    jobs = _known_jobs(opened, list(zip(sources, roles, strict=True)))
+    jobs = known_jobs(opened, known_side)
     jobs.append(partial(analyse_file, opened, source, role))
     with serial_algebra():
         *analysed_known, analysed = map_in_order(lambda job: job(), jobs, compute.threads)
         return _conclude(opened, analysed_known, analysed, warnings)
-
-
-def _known_jobs(system: System, known: list[tuple[Source, Role]]) -> list[Callable[[], Analysed]]:
-    def is_digit(role: Role) -> bool:
-        return len(role.words) == 1 and role.words[0].isdecimal() and role.choice == Choice()
-
-    digits = [(source, role.words) for source, role in known if is_digit(role)]
-    if len(digits) < 2:
-        return [partial(analyse_file, system, source, role) for source, role in known]
-    rest = [(source, role) for source, role in known if not is_digit(role)]
-    return [partial(analyse_digits, system, digits), *_known_jobs(system, rest)]
 
 
 def _conclude(

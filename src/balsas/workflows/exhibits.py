@@ -1,7 +1,8 @@
 """The recordings of one comparison, analysed, with the facts that a result gives about them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from balsas.core.words import Words, spell
 from balsas.system.analyser import Voice
 from balsas.system.base import System
 from balsas.workflows.roles import Listening, Role
-from balsas.workflows.selection import Found
+from balsas.workflows.selection import Choice, Found
 
 _LONGEST_DIGIT_FILE = 30  # seconds, with the silence around it
 _FAINTEST_DIGIT_SECONDS = 0.05
@@ -28,6 +29,7 @@ class File:
     name: str
     sha256: str
     span: Interval  # within the recording that was analysed
+    words: Words = ()
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,24 @@ class Analysed:
         return intervals_of(within)
 
 
+def known_jobs(
+    system: System, known: Sequence[tuple[Source, Role]]
+) -> list[Callable[[], Analysed]]:
+    """One for each recording, except that files of single digits share one."""
+
+    def is_digit(role: Role) -> bool:
+        return len(role.words) == 1 and role.words[0].isdecimal() and role.choice == Choice()
+
+    digits = [(source, role.words) for source, role in known if is_digit(role)]
+    if len(digits) < 2:
+        return [partial(analyse_file, system, source, role) for source, role in known]
+    rest = [(source, role) for source, role in known if not is_digit(role)]
+    return [partial(analyse_digits, system, digits), *known_jobs(system, rest)]
+
+
 def analyse_file(system: System, source: Source, role: Role) -> Analysed:
     listener = Listening(system, survey(source, system.detector.expecting(role.words)))
-    file = File(source.name, source.sha256(), (0.0, listener.recording.seconds))
+    file = File(source.name, source.sha256(), (0.0, listener.recording.seconds), role.words)
     return Analysed(listener.recording, [file], *listener.voices(role))
 
 
@@ -73,8 +90,12 @@ def analyse_digits(system: System, digits: Sequence[tuple[Source, Words]]) -> An
     keys = sorted(distinct)
     clips = [read_talker(distinct[key], 0, _LONGEST_DIGIT_FILE + 1) for key in keys]
     samples, spans = join_clips(clips)
-    files = [File(distinct[key].name, key[1], span) for key, span in zip(keys, spans, strict=True)]
-    for file, (words, _), clip in zip(files, keys, clips, strict=True):
+    files = [
+        File(distinct[words, sha256].name, sha256, span, words)
+        for (words, sha256), span in zip(keys, spans, strict=True)
+    ]
+    for file, clip in zip(files, clips, strict=True):
+        words = file.words
         if len(clip) > _LONGEST_DIGIT_FILE * RATE:
             raise InputError("free_text", f"{file.name}: too long to say only {spell(words)}")
         if len(clip) < _FAINTEST_DIGIT_SECONDS * RATE or not clip.std():

@@ -12,6 +12,7 @@ from balsas.formats.archive import read_archive
 from balsas.methods.registry import (
     NAMES,
     WORD_CHECKER,
+    AnyRecipe,
     make_recipe,
     needs_text,
     recipe_class,
@@ -34,11 +35,13 @@ def with_word_check(system: System, checker: str | None) -> System:
     if not isinstance(recipe, TextRecipe):
         able = " or ".join(name for name in NAMES if issubclass(recipe_class(name), TextRecipe))
         raise UsageError("bad_text", f"{recipe.name} cannot check words; choose {able}")
-    shift = 0.0
-    if not needs_text(system.recipe):
-        shift = shared_words()[shipped_label(system.recipe) or system.recipe.name]
     method = recipe.restore({}, recipe.bands[0], Compute())
-    return Prompted(system, method, shift, system.fingerprint)
+    return Prompted(system, method, shared_words_shift(system.recipe), system.fingerprint)
+
+
+def shared_words_shift(recipe: AnyRecipe) -> float:
+    """What takes back the likeness of two people who say the same words."""
+    return 0.0 if needs_text(recipe) else shared_words()[shipped_label(recipe) or recipe.name]
 
 
 @cache

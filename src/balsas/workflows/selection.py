@@ -28,6 +28,7 @@ class Choice:
     channel: int | None = None
     speaker: str | None = None
     labels: Labels | None = None
+    side: str = "known"  # as its options are spelt, for a message that names them
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def known_voices(
         labelled = _labelled(recording, speech, choice)
         if len({found.name for found in labelled}) > 1:
             cause = f"{choice.labels.path}: names several speakers"
-            raise _several(cause, "--known-speaker", labelled)
+            raise _several(cause, f"--{choice.side}-speaker", labelled)
         within = _diarized([found.speech for found in labelled], split)
         if any(found.is_clearly_other and found.seconds >= _SEVERAL_SECONDS for found in within):
             cause = f"{recording.name}: what {choice.labels.path} labels holds more than one voice"
@@ -130,20 +131,18 @@ def known_voices(
         if other.seconds >= min(
             _SEVERAL_SECONDS, _RIVAL_SHARE * mains[other.speech.channel].seconds
         ):
-            options = "--known-speaker or --known-labels"
+            options = f"--{choice.side}-speaker or --{choice.side}-labels"
             raise _several(f"{recording.name}: holds more than one voice", options, voices)
     warning = f"{recording.name}: left out of the voiceprint, as perhaps another person: "
     return [mains[channel] for channel in sorted(mains)], [warning + str(one) for one in others]
 
 
-def several_channels(name: str, voices: Sequence[Found]) -> InputError:
-    return _several(f"{name}: its channels may hold different voices", "--known-channel", voices)
+def several_channels(name: str, voices: Sequence[Found], side: str) -> InputError:
+    return _several(f"{name}: its channels may hold different voices", f"--{side}-channel", voices)
 
 
 def _several(cause: str, options: str, voices: Sequence[Found]) -> InputError:
-    return InputError(
-        "several_voices", f"{cause}; choose the known one with {options}: {_listing(voices)}"
-    )
+    return InputError("several_voices", f"{cause}; choose one with {options}: {_listing(voices)}")
 
 
 def _listing(voices: Sequence[Found]) -> str:

@@ -44,7 +44,7 @@ def open_system(
             raise _not_calibrated()
         return _open(parameter_file(label), compute)
     opened = _open(Path(system), compute)
-    if _asked_of(opened, system, method, settings) != opened.recipe:
+    if asked_of(opened.recipe, system, method, settings) != opened.recipe:
         raise _not_calibrated()
     return opened
 
@@ -90,7 +90,7 @@ def open_raw(
             return Raw(fit_analyser(recipe, takes, shipped_detector(), compute))
     else:
         opened = _open(Path(system), compute)
-        recipe = _asked_of(opened, system, method, settings)
+        recipe = asked_of(opened.recipe, system, method, settings)
         if not _keeps_parameters(opened.recipe, recipe):
             raise UsageError("bad_setting", f"{system}: was trained with other settings")
     if isinstance(opened, Fused):
@@ -113,11 +113,10 @@ def naming_remedies() -> Iterator[None]:
         raise HubError(error.code, message) from error
 
 
-def _asked_of(
-    opened: Stored, path: PathLike, method: str | None, settings: Settings | None
+def asked_of(
+    recipe: AnyRecipe, path: PathLike, method: str | None, settings: Settings | None
 ) -> AnyRecipe:
     """A system's own settings, with those that were asked for on top."""
-    recipe = opened.recipe
     if method and (asked := make_recipe(method)).name != recipe.name:
         raise UsageError("method_mismatch", f"{path}: is a {recipe.name} system, not {asked.name}")
     return make_recipe(method or recipe.name, settings, base=settings_of(recipe))

@@ -16,12 +16,14 @@ _SAME_VOICE_LLR = math.log(100)
 _OTHER_VOICE_LLR = -math.log(300)
 
 
-def one_take(name: str, found: Sequence[Found], voices: Sequence[Voice], system: System) -> Voice:
+def one_take(
+    name: str, found: Sequence[Found], voices: Sequence[Voice], system: System, side: str = "known"
+) -> Voice:
     """A known recording's channels as one take, provided that they hold one voice."""
     with naming(name):
         agreements = [system.agreement(*pair) for pair in combinations(voices, 2)]
     if min(agreements, default=math.inf) < _SAME_VOICE_LLR:
-        raise several_channels(name, found)
+        raise several_channels(name, found, side)
     with naming(name):
         pooled = system.pool(voices)
     # Two microphones on one occasion are not twice the speech.

@@ -1,0 +1,1 @@
+"""The commands. Workflows load on first use, so that help appears at once."""

@@ -1,0 +1,76 @@
+"""Commands that look at one recording."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import balsas
+from balsas.cli import options, texts
+from balsas.cli.console import group, present, refusals, show, show_json, tell
+
+app = group()
+
+
+@app.command()
+def inspect(
+    audio: Annotated[str, Argument(help="Any audio or video file.")],
+    plot: Annotated[
+        Path | None, Option("--plot", metavar="FILE", help="Draw the analysis: .png, .svg or .pdf.")
+    ] = None,
+    at: Annotated[
+        float | None, Option("--at", min=0, metavar="SECONDS", help="The moment to draw closely.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show a recording's format, net speech and condition."""
+    with refusals(as_json):
+        result = balsas.inspect(audio, plot=plot, at=at)
+    present(result, as_json, texts.inspection_text)
+
+
+@app.command()
+def diarize(
+    audio: Annotated[str, Argument(help="Any audio or video file.")],
+    speakers: Annotated[
+        int | None, Option("--speakers", metavar="N", help="How many talk, if you know.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help=".rttm, .TextGrid, .txt (Audacity), .json."),
+    ] = None,
+    plot: Annotated[
+        Path | None, Option("--plot", metavar="FILE", help="Draw a timeline: .png, .svg or .pdf.")
+    ] = None,
+    export: Annotated[
+        Path | None, Option("--export", metavar="DIR", help="Write each voice's audio here.")
+    ] = None,
+    channel: Annotated[
+        int | None, Option("--channel", min=0, help="Only this one, from 0.")
+    ] = None,
+    method: options.Method = None,
+    threads: options.Threads = None,
+    exact: options.Exact = False,
+    as_json: options.Json = False,
+) -> None:
+    """Find who spoke when, and print it as RTTM."""
+    from balsas.formats.labels import as_rttm
+
+    with refusals(as_json):
+        result = balsas.diarize(
+            audio,
+            speakers=speakers,
+            channel=channel,
+            method=method,
+            output=output,
+            plot=plot,
+            export=export,
+            exact=exact,
+            threads=threads,
+        )
+    tell("warning", result.warnings)
+    if as_json:
+        show_json(result.to_dict())
+    elif output is None:
+        show(as_rttm(result).rstrip())
+    tell("found", [texts.diarization_text(result)])

@@ -1,0 +1,1 @@
+"""Voiceprints that last: the SQLite file, its indexes, and the search through them."""

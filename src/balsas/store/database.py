@@ -1,0 +1,159 @@
+"""One SQLite file that several threads and processes share."""
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from balsas.core.errors import UnavailableError
+from balsas.formats.blobs import DamagedBlobError
+
+Transaction = sqlite3.Connection
+
+_PATIENCE_SECONDS = 300
+_CHECKED_BYTES = 32 * 2**20  # a smaller file is checked before it is first written to
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: ("busy", "another process has held it for five minutes"),
+    sqlite3.SQLITE_FULL: ("unwritable", "the disk is full; nothing was changed"),
+    sqlite3.SQLITE_READONLY: ("unwritable", "it or its folder cannot be written"),
+    sqlite3.SQLITE_IOERR: ("unwritable", "its disk failed or is full; nothing was changed"),
+    sqlite3.SQLITE_CANTOPEN: ("unavailable", "cannot be opened; check it and its folder's rights"),
+    sqlite3.SQLITE_TOOBIG: ("unwritable", "a voiceprint is limited to 1 GB"),
+}
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    application_id: int
+    version: int
+    schema: str
+
+
+class Database:
+    """It keeps a rollback journal, not a write-ahead log, in which erased voices would linger."""
+
+    def __init__(self, path: Path, kind: Kind) -> None:
+        self.path, self.kind = path, kind
+        self._location = path.absolute()
+        self._idle: dict[int, list[Transaction]] = {}  # by process: a fork must not share them
+        self._is_checked = False
+
+    def exists(self) -> bool:
+        return os.path.lexists(self._location)
+
+    def create(self, fill: Callable[[Transaction], object]) -> None:
+        """The file appears whole or not at all. If another process was faster, theirs stays."""
+        draft = self._location.with_name(f".{secrets.token_hex(8)}.partial")
+        try:
+            with self._explained():
+                draft.touch(mode=0o600, exist_ok=False)
+                with closing(sqlite3.connect(draft)) as connection, connection:
+                    connection.executescript(
+                        f"PRAGMA journal_mode = MEMORY; BEGIN; {self.kind.schema};"
+                        f"PRAGMA application_id = {self.kind.application_id};"
+                        f"PRAGMA user_version = {self.kind.version};"
+                    )
+                    fill(connection)
+            try:
+                os.link(draft, self._location)
+            except OSError:  # it exists, or the file system has no links
+                if not self.exists():
+                    draft.rename(self._location)
+        except OSError as error:
+            raise self.error("unwritable", f"cannot be made: {error.strerror}") from error
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+    def reading(self) -> AbstractContextManager[Transaction]:
+        return self._transaction("BEGIN")
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """All of it is on the disk when the block ends, or none."""
+        with self._transaction("BEGIN IMMEDIATE") as transaction:
+            if not self._is_checked and self._location.stat().st_size < _CHECKED_BYTES:
+                self.check(transaction, "quick_check")
+            self._is_checked = True
+            yield transaction
+
+    def check(self, transaction: Transaction, pragma: str = "integrity_check") -> None:
+        if (found := transaction.execute(f"PRAGMA {pragma}(1)").fetchone()[0]) != "ok":
+            raise self.damaged(found.splitlines()[-1])
+
+    def close(self) -> None:
+        for connection in self._idle.pop(os.getpid(), ()):
+            connection.close()
+
+    def __del__(self) -> None:
+        self.close()
+
+    def error(self, code: str, cause: str) -> UnavailableError:
+        return UnavailableError(f"{self.kind.name}_{code}", f"{self.path}: {cause}")
+
+    def damaged(self, sign: str) -> UnavailableError:
+        return self.error("damaged", f"is damaged ({sign}); restore it from a copy")
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Transaction]:
+        idle = self._idle.setdefault(os.getpid(), [])
+        with self._explained():
+            try:
+                connection = idle.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                connection.execute(begin)
+                yield connection
+                connection.commit()
+            except BaseException:
+                connection.close()  # which rolls back, and frees the locks of unfinished queries
+                raise
+            idle.append(connection)
+
+    def _connect(self) -> Transaction:
+        if not self._location.is_file():
+            cause = "is not a file" if self._location.exists() else f"no such {self.kind.name}"
+            raise self.error("unavailable", cause)
+        connection = sqlite3.connect(
+            f"{self._location.as_uri()}?mode=rw",
+            timeout=_PATIENCE_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
+        )
+        try:
+            (application_id,) = connection.execute("PRAGMA application_id").fetchone()
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            if application_id != self.kind.application_id:
+                raise self._other_file()
+            if version > self.kind.version:
+                cause = f"made by a newer Balsas (format {version}); upgrade to open it"
+                raise self.error("unavailable", cause)
+            connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _other_file(self) -> UnavailableError:
+        cause = "not" if self._location.stat().st_size else "an empty file, not"
+        return self.error("unavailable", f"is {cause} a Balsas {self.kind.name}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (DamagedBlobError, UnicodeDecodeError) as error:
+            raise self.damaged("a record fails its checksum") from error
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_NOTADB:
+                raise self._other_file() from error
+            if code in _CAUSES:
+                raise self.error(*_CAUSES[code]) from error
+            raise self.damaged(str(error)[:100]) from error

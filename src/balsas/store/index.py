@@ -1,0 +1,39 @@
+"""What the indexes have in common. Each is derived data, kept in the store's own file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from balsas.core.arrays import Array
+from balsas.store.database import Transaction
+
+Routes = tuple[Array, Array]  # voiceprints' ids, and their vectors
+
+
+class StaleIndexError(Exception):
+    """It is missing or damaged, or does not hold the voiceprints that the store holds."""
+
+
+class Index(ABC):
+    name: ClassVar[str]
+
+    @abstractmethod
+    def build(self, transaction: Transaction, routes: Iterable[Routes]) -> None:
+        """After `clear`."""
+
+    @abstractmethod
+    def add(self, transaction: Transaction, routes: Routes) -> None: ...
+
+    @abstractmethod
+    def remove(self, transaction: Transaction, keys: Sequence[int]) -> None: ...
+
+    @abstractmethod
+    def clear(self, transaction: Transaction) -> None: ...
+
+    @abstractmethod
+    def keys(self, transaction: Transaction) -> Array:
+        """Of all that it holds, with every part of it read and checked."""
+
+    def is_due(self, transaction: Transaction) -> bool:
+        """Whether it has grown enough to be built again."""
+        return False

@@ -1,0 +1,209 @@
+"""The voiceprints that a probe is most like: all of them, or a shortlist, by the exact score."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from balsas.core.arrays import Array
+from balsas.core.errors import InputError, UnavailableError, UsageError
+from balsas.core.refusals import score_each
+from balsas.formats.blobs import DamagedBlobError
+from balsas.store.database import Transaction
+from balsas.store.index import Index, StaleIndexError
+from balsas.store.tree import MOST_SPEAKERS
+from balsas.store.voiceprints import SMALL, State, Voiceprints
+from balsas.system.routed import Query, Voiceprint
+
+Way = Literal["auto", "exhaustive", "index", "tree", "tree-svm"]
+Made = TypeVar("Made")
+
+_FEWEST, _SHORTLIST, _DEEPEST, _GROWTH = 12, 128, 900, 3
+_DEVIATIONS = 4
+
+
+class Ranking(NamedTuple):
+    """Best first."""
+
+    keys: Array
+    scores: Array
+    llrs: Array
+    models: int  # that were scored, with a tree's inner nodes
+
+
+def _ranked(columns: Array) -> Ranking:
+    keys, scores, llrs = columns[:, np.argsort(-columns[1], kind="stable")]
+    return Ranking(keys.astype(int), scores, llrs, len(keys))
+
+
+_NOTHING = _ranked(np.zeros((3, 0)))
+
+
+@dataclass(frozen=True)
+class View:
+    """One unchanging state of a store, and the way in which it is searched."""
+
+    finder: "Finder"
+    transaction: Transaction
+    state: State
+    way: Way
+
+    def rank(self, query: Query, top: int, inner_threshold: float = -np.inf) -> Ranking:
+        """The best is the true best, as far as the way allows. Lower ranks are less sure."""
+        store = self.finder.store
+        if self.way == "exhaustive":
+            return self.weigh(None, query)
+        if self.way == "index":
+            return self.deepened(query, max(2 * top, _FEWEST), lambda found: found.scores[0])
+        with _as_stale():
+            if self.way == "tree":
+                size, route = self.state.size, query.route
+                found = store.tree.search(self.transaction, size, route, inner_threshold)
+            else:
+                found = self.remembered("tree-svm", self._sharpened).search(query.route)
+        return self.weigh(found.leaves, query)._replace(models=found.models)
+
+    def deepened(self, query: Query, first: int, bar: Callable[[Ranking], float]) -> Ranking:
+        """Down the index's shortlist in growing steps, until a step falls well short of `bar`."""
+        keys: list[int] = []
+        found, done, end, most = _NOTHING, 0, first, max(_DEEPEST, first)
+        while done < self.state.size:
+            if len(keys) < min(end, self.state.size):
+                with _as_stale():
+                    keys = self.finder.store.vectors.nearest(
+                        self.transaction, self.state, query.route, max(_SHORTLIST, _GROWTH * end)
+                    )
+            step = self.weigh([*set(keys[:end]) - set(found.keys.tolist())], query)
+            found = _ranked(np.hstack([np.array(found[:3]), np.array(step[:3])]))
+            rest, least = step.scores[int(not done) :], bar(found)
+            if not len(rest) or rest.mean() + _DEVIATIONS * rest.std() < least:
+                break
+            if end >= most and rest[0] <= least:
+                break
+            done, end = end, _GROWTH * end
+        return found
+
+    def likeliest(self, query: Query) -> Ranking:
+        """A quick look, which spares most of a small store's models too."""
+        if self.state.size > SMALL or self.finder.store.has_short_vectors:
+            return self.rank(query, 2)
+        routes = self.routes()
+        keys = sorted(routes, key=lambda key: -routes[key] @ query.route)
+        return self.weigh(keys[:_FEWEST], query)
+
+    def weigh(self, keys: list[int] | None, query: Query) -> Ranking:
+        """None stands for all. A pair that the method cannot score is left out."""
+        system, columns, refusals = self.finder.store.system, [np.zeros((3, 0))], []
+        for batch in self._batches(keys):
+            known = list(batch.values())
+            try:
+                weighed = system.weigh(known, query)
+                columns.append(np.array([[*batch], weighed.score, weighed.llr]))
+            except InputError as error:
+                refusals.append(error)
+                scores, _ = score_each(lambda some: system.weigh(some, query).score, known)
+                llrs, _ = score_each(lambda some: system.weigh(some, query).llr, known)
+                columns.append(np.array([[*batch], scores, llrs])[:, np.isfinite(scores)])
+        found = _ranked(np.concatenate(columns, axis=1))
+        if refusals and not found.models:
+            raise refusals[0]
+        return found
+
+    def roster(self) -> Mapping[int, Voiceprint]:
+        """All of a small store, kept in memory. After a change, only what is new is read."""
+
+        def read() -> dict[int, Voiceprint]:
+            old = self.finder.memory.get("roster", (0, {}))[1]
+            keys = [key for (key,) in self.transaction.execute("SELECT id FROM voiceprints")]
+            new = self.finder.store.batches(self.transaction, [k for k in keys if k not in old])
+            return {k: old[k] for k in keys if k in old} | {k: b[k] for b in new for k in b}
+
+        return self.remembered("roster", read)
+
+    def routes(self) -> Mapping[int, Array]:
+        route_of = self.finder.store.system.route_of
+        return self.remembered("routes", lambda: {k: route_of(v) for k, v in self.roster().items()})
+
+    def remembered(self, name: str, make: Callable[[], Made]) -> Made:
+        """Made again when the voiceprints have changed."""
+        revision, value = self.finder.memory.get(name, (None, None))
+        if revision != self.state.revision:
+            value = make()
+            self.finder.memory[name] = self.state.revision, value
+        return cast("Made", value)
+
+    def _batches(self, keys: list[int] | None) -> Iterable[Mapping[int, Voiceprint]]:
+        if self.state.size > SMALL:
+            return self.finder.store.batches(self.transaction, keys)
+        roster = self.roster()
+        if not set(keys or ()) <= roster.keys():
+            raise StaleIndexError
+        batch = roster if keys is None else {key: roster[key] for key in sorted(keys)}
+        return [batch] if batch else []
+
+    def _sharpened(self) -> Any:
+        from balsas.decisions.machines import SharpenedTree
+
+        outline = self.finder.store.tree.outline(self.transaction)
+        if sorted(outline.leaves()) != sorted(self.routes()):
+            raise StaleIndexError
+        return SharpenedTree(outline, self.routes())
+
+
+class Finder:
+    def __init__(self, store: Voiceprints) -> None:
+        self.store = store
+        self.memory: dict[str, tuple[int, Any]] = {}
+
+    def run(self, way: Way, work: Callable[[View], Made]) -> tuple[Made, list[str]]:
+        """`work` on one state of the store, and any warnings. A stale index is rebuilt first."""
+        store, warnings = self.store, list[str]()
+        store.system  # noqa: B018  (loading it must not hold up writers)
+        for is_last in (False, True):
+            with store.database.reading() as transaction:
+                state = store.state(transaction)
+                chosen = self._choose(way, state.size)
+                index = self._index(chosen)
+                try:
+                    if index is None or store.is_fresh(transaction, index):
+                        return work(View(self, transaction, state, chosen)), warnings
+                except StaleIndexError:
+                    pass
+            assert index
+            try:
+                if not is_last:
+                    with store.database.writing() as transaction:
+                        store.rebuild(transaction, index)
+                    warnings = [f"{store.database.path}: its {index.name} was built anew"]
+            except UnavailableError as error:
+                if not error.code.endswith("unwritable"):
+                    raise
+                break
+        cause = "its index could not be built, so every voiceprint was scored"
+        return self.run("exhaustive", work)[0], [f"{store.database.path}: {cause}"]
+
+    def _choose(self, way: Way, size: int) -> Way:
+        if way == "auto":
+            index = self.store.usual_index(size)
+            return "exhaustive" if not index else "tree" if index is self.store.tree else "index"
+        most = {"tree": MOST_SPEAKERS, "tree-svm": SMALL}.get(way, size)
+        if size > most:
+            raise UsageError("bad_search", f"--search {way} is for at most {most:,} speakers")
+        if way == "index" and not self.store.has_short_vectors:
+            name = self.store.system.recipe.name
+            raise UsageError("bad_search", f"{name} has no vector index; use --search tree")
+        return way if size > (SMALL if way == "index" else 0) else "exhaustive"
+
+    def _index(self, way: Way) -> Index | None:
+        return {"exhaustive": None, "index": self.store.vectors}.get(way, self.store.tree)
+
+
+@contextmanager
+def _as_stale() -> Iterator[None]:
+    """Damage to derived data costs only the time to make it again."""
+    try:
+        yield
+    except DamagedBlobError as error:
+        raise StaleIndexError from error

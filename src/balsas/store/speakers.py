@@ -1,0 +1,174 @@
+"""A gallery's tables: speakers, their takes, and the prompts that wait for an answer."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from balsas.core.arrays import Array, Arrays
+from balsas.core.errors import UsageError
+from balsas.core.names import folded
+from balsas.core.speech import Condition
+from balsas.formats.blobs import DamagedBlobError, to_blob
+from balsas.store import voiceprints
+from balsas.store.database import Kind, Transaction
+from balsas.store.voiceprints import VAULT
+from balsas.system.analyser import Voice
+
+GALLERY = Kind(
+    "gallery",
+    application_id=0x426C7347,  # "BlsG"
+    version=1,
+    schema=f"""{voiceprints.SCHEMA}
+CREATE TABLE speakers (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, folded TEXT NOT NULL,
+    metadata TEXT NOT NULL, voiceprint INTEGER NOT NULL UNIQUE
+);
+CREATE INDEX speakers_folded ON speakers (folded);
+CREATE TABLE takes (
+    speaker INTEGER NOT NULL, id TEXT NOT NULL, origin TEXT NOT NULL, arrays INTEGER NOT NULL,
+    UNIQUE (speaker, id)
+);
+CREATE TABLE prompts (
+    token TEXT PRIMARY KEY, speaker INTEGER NOT NULL, digits TEXT NOT NULL, expires REAL NOT NULL
+);
+""",
+)
+
+_CONDITION = "condition"
+
+
+class Speaker(NamedTuple):
+    id: int
+    name: str
+    metadata: dict[str, str]
+    voiceprint: int
+
+
+@dataclass(frozen=True)
+class Take:
+    id: str
+    origin: dict[str, Any]
+    voice: Voice
+
+    @property
+    def words(self) -> list[str]:
+        return [word for file in self.origin["files"] for word in file["words"]]
+
+    def blob(self) -> bytes:
+        arrays = {
+            f"{part}:{name}": np.asarray(array)
+            for part, own in self.voice.features.items()
+            for name, array in own.items()
+        }
+        return to_blob({**arrays, _CONDITION: np.array(astuple(self.voice.condition), float)})
+
+
+def voice_from(arrays: Arrays) -> Voice:
+    features: dict[str, dict[str, Array]] = defaultdict(dict)
+    for key in (key for key in arrays if key != _CONDITION):
+        part, name = key.split(":")
+        features[part][name] = arrays[key]
+    return Voice(dict(features), Condition(*arrays[_CONDITION].tolist()))
+
+
+def find(transaction: Transaction, name: str) -> Speaker | None:
+    return next(_speakers(transaction, "name = ?", name), None)
+
+
+def named(transaction: Transaction, name: str) -> Speaker:
+    if speaker := find(transaction, name):
+        return speaker
+    hint = f"; there is {other!r}" if (other := lookalike(transaction, name)) else ""
+    raise UsageError("unknown_speaker", f"the gallery has no speaker {name!r}{hint}")
+
+
+def lookalike(transaction: Transaction, name: str) -> str | None:
+    """Another name that differs only in letter case."""
+    alike = _speakers(transaction, "folded = ? AND name != ?", folded(name), name)
+    return next((speaker.name for speaker in list(alike)), None)
+
+
+def owners(transaction: Transaction, keys: Sequence[int]) -> list[Speaker]:
+    """Of these voiceprints, in their order."""
+    where = "voiceprint IN (SELECT value FROM json_each(?))"
+    found = {one.voiceprint: one for one in _speakers(transaction, where, json.dumps(keys))}
+    if len(found) != len(keys):
+        raise DamagedBlobError
+    return [found[key] for key in keys]
+
+
+def everyone(transaction: Transaction) -> Iterator[tuple[Speaker, list[tuple[str, Any, int]]]]:
+    """By name, with the id, the origin and the arrays' row of each take."""
+    rows = transaction.execute(
+        "SELECT s.id, name, metadata, voiceprint, t.id, origin, arrays FROM speakers s "
+        "JOIN takes t ON speaker = s.id ORDER BY name, t.rowid"
+    )
+    for (key, name, metadata, voiceprint), own in groupby(rows, lambda row: row[:4]):
+        takes = [(take, _parsed(origin), arrays) for *_, take, origin, arrays in own]
+        yield Speaker(key, name, _parsed(metadata), voiceprint), takes
+
+
+def save(
+    transaction: Transaction,
+    key: int | None,
+    name: str,
+    metadata: Mapping[str, str],
+    voiceprint: int,
+) -> int:
+    row = key, name, folded(name), json.dumps(metadata), voiceprint
+    upsert = (
+        "INSERT INTO speakers VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (id) DO UPDATE "
+        "SET name = ?2, folded = ?3, metadata = ?4, voiceprint = ?5"
+    )
+    inserted = transaction.execute(upsert, row).lastrowid
+    return key or inserted or 0
+
+
+def delete(transaction: Transaction, speaker: Speaker) -> None:
+    transaction.execute("DELETE FROM prompts WHERE speaker = ?", (speaker.id,))
+    transaction.execute("DELETE FROM speakers WHERE id = ?", (speaker.id,))
+
+
+def origins_of(transaction: Transaction, speaker: Speaker | None) -> dict[str, dict[str, Any]]:
+    return {key: _parsed(origin) for key, origin, _ in _takes(transaction, speaker)}
+
+
+def takes_of(transaction: Transaction, speaker: Speaker | None) -> list[Take]:
+    return [
+        Take(key, _parsed(origin), voice_from(VAULT.get(transaction, arrays)))
+        for key, origin, arrays in _takes(transaction, speaker)
+    ]
+
+
+def add_take(transaction: Transaction, speaker: int, take: Take) -> None:
+    row = speaker, take.id, json.dumps(take.origin), VAULT.put(transaction, take.blob())
+    transaction.execute("INSERT INTO takes VALUES (?, ?, ?, ?)", row)
+
+
+def erase_take(transaction: Transaction, speaker: Speaker, take: str) -> None:
+    erase = "DELETE FROM takes WHERE speaker = ? AND id = ? RETURNING arrays"
+    for (arrays,) in transaction.execute(erase, (speaker.id, take)).fetchall():
+        VAULT.erase(transaction, arrays)
+
+
+def _takes(transaction: Transaction, speaker: Speaker | None) -> list[tuple[str, str, int]]:
+    query = "SELECT id, origin, arrays FROM takes WHERE speaker = ? ORDER BY rowid"
+    return transaction.execute(query, (speaker.id,)).fetchall() if speaker else []
+
+
+def _speakers(transaction: Transaction, where: str, *values: object) -> Iterator[Speaker]:
+    query = f"SELECT id, name, metadata, voiceprint FROM speakers WHERE {where}"
+    for key, name, metadata, voiceprint in transaction.execute(query, values).fetchall():
+        yield Speaker(key, name, _parsed(metadata), voiceprint)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (TypeError, ValueError) as error:
+        raise DamagedBlobError from error

@@ -1,0 +1,1 @@
+"""Enrolled speakers: adding them, recognising them, and upkeep."""

@@ -1,0 +1,89 @@
+"""Enrolling many speakers from their recordings."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+from balsas.audio.source import Source, as_source
+from balsas.core.errors import BalsasError, InputError, UsageError
+from balsas.core.progress import Progress, tracked
+from balsas.core.words import Words, parse_words
+from balsas.formats.rosters import Entry, read_roster
+from balsas.methods.registry import needs_text
+from balsas.store import speakers
+from balsas.system.routed import Routed
+from balsas.workflows.gallery.enrolment import add_takes
+from balsas.workflows.gallery.results import Import
+from balsas.workflows.gallery.takes import Heard, take_id, take_jobs
+from balsas.workflows.parallel import map_in_order
+from balsas.workflows.roles import Role
+from balsas.workflows.stores import Store
+
+Job = Callable[[], Heard | None]
+
+
+def enrol_roster(store: Store, path: Path, force: bool, progress: Progress) -> Import:
+    """Each speaker is committed alone, and what is there already is not analysed again."""
+    roster, system = read_roster(path), store.system_to_be()
+    refusals: list[BalsasError] = []
+
+    def jobs() -> Iterator[tuple[str, Job]]:
+        for name, entry in roster.items():
+            yield name, lambda: None  # so that a speaker with nothing new still gets metadata
+            for job in take_jobs(system, _unheard(store, system, name, entry, refusals)):
+                yield name, job
+
+    done = run_by_speaker(jobs(), store.compute.threads, refusals)
+    enrolled, added, warnings = 0, 0, list[str]()
+    for name, heard in tracked(done, len(roster), "Enrolling", progress):
+        takes, metadata = [take for take, _ in heard], roster[name].metadata
+        try:
+            outcome = add_takes(store, system, name, takes, metadata, force=force, partly=True)
+        except (InputError, UsageError) as error:
+            refusals.append(error)
+            continue
+        enrolled, added = enrolled + bool(outcome.added), added + len(outcome.added)
+        refusals += outcome.refusals
+        warnings += [*(text for _, own in heard for text in own), *outcome.warnings]
+    return Import(system.recipe.name, enrolled, added, sorted(refusals, key=str), warnings)
+
+
+def run_by_speaker(
+    jobs: Iterator[tuple[str, Job]], threads: int, refusals: list[BalsasError]
+) -> Iterator[tuple[str, list[Heard]]]:
+    def run(named: tuple[str, Job]) -> tuple[str, Heard | None]:
+        try:
+            return named[0], named[1]()
+        except (InputError, UsageError) as error:
+            refusals.append(type(error)(error.code, error.message))  # a traceback holds samples
+            return named[0], None
+
+    for name, own in groupby(map_in_order(run, jobs, threads, ahead=8), lambda done: done[0]):
+        yield name, [heard for _, heard in own if heard]
+
+
+def _unheard(
+    store: Store, system: Routed, name: str, entry: Entry, refusals: list[BalsasError]
+) -> Sequence[tuple[Source, Role]]:
+    held: Mapping[str, object] = {}
+    if store.database.exists():
+        with store.database.reading() as transaction:
+            held = speakers.origins_of(transaction, speakers.find(transaction, name))
+    known = []
+    for file, text in entry.files:
+        try:
+            source = as_source(file)
+            if not held or take_id(source.sha256()) not in held:
+                known.append((source, Role(True, _words(system, text))))
+        except InputError as error:
+            refusals.append(error)
+    return known
+
+
+def _words(system: Routed, text: str) -> Words:
+    """To a free-text method, any text but digits is a transcript, which it does not need."""
+    with suppress(UsageError):
+        if (words := parse_words(text))[0].isdecimal() or needs_text(system.recipe):
+            return words
+    return ()

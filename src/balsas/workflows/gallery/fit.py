@@ -1,0 +1,92 @@
+"""Whether new takes sound like their speaker, or more like another one."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from balsas.core.errors import InputError
+from balsas.core.refusals import attempt, naming
+from balsas.decisions.rates import Threshold
+from balsas.store import speakers
+from balsas.store.search import View
+from balsas.store.speakers import Take
+from balsas.system.routed import Query, Routed, Voiceprint
+from balsas.workflows.gallery.takes import name_of, pooled
+
+MISFIT_SCORE = -math.log(10)
+
+_REFERENCES = 6
+_LOOKALIKE_RATE = 0.01
+
+
+def queries_of(system: Routed, takes: Sequence[Take]) -> dict[str, Query]:
+    queries = {}
+    for take in takes:
+        with naming(name_of(take)):
+            queries[take.id] = system.prepare(take.voice)
+    return queries
+
+
+def judge(
+    system: Routed, old: Sequence[Take], new: Sequence[Take], queries: dict[str, Query]
+) -> dict[str, float]:
+    """Each new take's score against its speaker. A lone first take has none.
+
+    A new speaker is defined by the take that most others agree with, and by those others.
+    """
+
+    def scores(reference: Sequence[Take], takes: Sequence[Take]) -> dict[str, float]:
+        known = {
+            kind: attempt(system.enrol, pooled(system, reference, worded=kind))
+            for kind in {bool(take.words) for take in takes}
+        }
+        return {
+            take.id: _score(system, known[bool(take.words)], queries[take.id]) for take in takes
+        }
+
+    if old:
+        return scores(old, new)
+    longest = sorted(new, key=lambda take: -take.voice.condition.speech_seconds)[:_REFERENCES]
+    rows = [scores([one], [take for take in new if take is not one]) for one in longest]
+    fits = max(rows, key=lambda row: sum(score > 0 for score in row.values()))
+    if len(core := [take for take in new if fits.get(take.id, math.inf) > 0]) > 1:
+        fits |= scores(core, [take for take in new if fits.get(take.id, math.inf) <= 0])
+    return fits
+
+
+def rival(view: View, name: str, query: Query, own_score: float | None) -> str | None:
+    """The other speaker whom a take fits better than its own, if there is one."""
+    if not (ranking := attempt(view.likeliest, query)):
+        return None
+    least = Threshold.at(_LOOKALIKE_RATE, view.state.size, math.inf).score
+    if own_score is not None:
+        least = max(own_score, 0) if own_score >= MISFIT_SCORE else least
+    keys = ranking.keys[ranking.scores > least][:2].tolist()
+    others = (one.name for one in speakers.owners(view.transaction, keys) if one.name != name)
+    return next(others, None)
+
+
+def misfit(take: Take, name: str, is_new: bool, other: str | None) -> InputError:
+    whom = f"the other recordings given for {name!r}" if is_new else repr(name)
+    hint = f", but like {other!r}" if other else ""
+    message = f"{name_of(take)}: does not sound like {whom}{hint}; --force enrols it all the same"
+    return InputError("other_voice", message)
+
+
+def is_same_audio(first: Take, second: Take) -> bool:
+    """Also in another file, or with its only channel named."""
+    if first.id == second.id:
+        return True
+    own, other = first.voice.features, second.voice.features
+    return first.voice.condition == second.voice.condition and all(
+        np.array_equal(array, other.get(part, {}).get(name, ()))
+        for part in own
+        for name, array in own[part].items()
+    )
+
+
+def _score(system: Routed, known: Voiceprint | None, query: Query) -> float:
+    """0 for a pair that the method cannot score, as when their words differ."""
+    weighed = known and attempt(lambda one: system.weigh([one], query), known)
+    return float(weighed.score[0]) if weighed else 0.0

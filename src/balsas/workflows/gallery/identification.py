@@ -1,0 +1,166 @@
+"""Who among the enrolled is speaking, if anyone?"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, get_args
+
+import numpy as np
+
+from balsas.audio.source import Source
+from balsas.core.errors import InputError, UsageError
+from balsas.core.refusals import attempt, naming
+from balsas.core.words import Words
+from balsas.decisions.rates import Threshold
+from balsas.store import speakers
+from balsas.store.search import Ranking, View, Way
+from balsas.system.base import System
+from balsas.system.routed import Query
+from balsas.workflows.exhibits import analyse_file
+from balsas.workflows.gallery.results import Candidate, Identification, IdentifiedVoice
+from balsas.workflows.gallery.verification import worded_enrolment
+from balsas.workflows.prompts import check_text_method, with_word_check
+from balsas.workflows.roles import Role
+from balsas.workflows.selection import Choice, Found
+from balsas.workflows.stores import Store
+
+MOST_CANDIDATES = 10_000
+
+_WORD_CHECKS = 5
+_SCHEMES = "one-against-all", "pairwise", "tree"
+
+
+@dataclass(frozen=True)
+class Question:
+    top: int
+    false_alarm: float
+    words: Words
+    text_method: str | None
+    closed_set: bool
+    same_text: bool
+    svm: Any
+    search: Any
+    inner_threshold: float | None
+
+    def __post_init__(self) -> None:
+        check_text_method(self.text_method, bool(self.words))
+        whole = self.closed_set or self.svm
+        faults = {
+            f"--top takes 1 to {MOST_CANDIDATES:,}": not 1 <= self.top <= MOST_CANDIDATES,
+            f"--search takes {', '.join(get_args(Way))}": self.search not in get_args(Way),
+            f"--svm takes {', '.join(_SCHEMES)}": self.svm not in (None, *_SCHEMES),
+            "--same-text needs --closed-set": self.same_text and not self.closed_set,
+            "choose --closed-set or --svm, not both": self.closed_set and self.svm,
+            "--closed-set and --svm score everyone; leave out --search": whole
+            and self.search not in ("auto", "exhaustive"),
+            "--inner-threshold needs --search tree": self.inner_threshold is not None
+            and self.search != "tree",
+        }
+        for message in (message for message, is_fault in faults.items() if is_fault):
+            raise UsageError("bad_option", message)
+
+
+def identify(store: Store, source: Source, choice: Choice, question: Question) -> Identification:
+    routed = store.system
+    system = with_word_check(routed, question.text_method) if question.words else routed
+    heard = analyse_file(system, source, Role(False, question.words, choice, each_voice=True))
+    with naming(source.name):
+        probes = [system.prepare(voice) for voice in heard.voices]
+
+    def answer(view: View) -> Identification:
+        # Every voice is one more chance of a false alarm.
+        comparisons = view.state.size * len(probes)
+        threshold = Threshold.at(question.false_alarm, comparisons, routed.own.greatest_llr)
+        with naming(source.name):
+            voices = [
+                _answer(view, system, found, probe, question, threshold)
+                for found, probe in zip(heard.found, probes, strict=True)
+            ]
+        best = max(voices, key=lambda voice: (bool(voice.speaker), _strength(voice)))
+        is_open = not question.closed_set
+        return Identification(
+            method=system.recipe.name,
+            speaker=best.speaker,
+            candidates=best.candidates,
+            false_alarm=question.false_alarm if is_open else None,
+            threshold=best.threshold,
+            extrapolated=is_open and threshold.is_extrapolated,
+            search=view.way,
+            enrolled=view.state.size,
+            voices=voices,
+            warnings=[*heard.recording.warnings, *heard.warnings],
+        )
+
+    way: Way = "exhaustive" if question.closed_set or question.svm else question.search
+    result, warnings = store.finder.run(way, answer)
+    return replace(result, warnings=result.warnings + warnings)
+
+
+def candidates_of(view: View, ranking: Ranking, top: int) -> list[Candidate]:
+    owners = speakers.owners(view.transaction, ranking.keys[:top].tolist())
+    figures = zip(owners, ranking.llrs.tolist(), ranking.scores.tolist(), strict=False)
+    return [Candidate(owner.name, llr, score) for owner, llr, score in figures]
+
+
+def _answer(
+    view: View, system: System, found: Found, probe: Any, question: Question, threshold: Threshold
+) -> IdentifiedVoice:
+    query: Query = probe[0] if question.words else probe
+    count = max(question.top, _WORD_CHECKS) if question.words else question.top
+    if question.closed_set or question.svm:
+        from balsas.workflows.gallery import published
+
+        models = view.state.size
+        if question.svm:
+            candidates = published.by_machines(view, query, question.svm, count)
+        else:
+            candidates = published.in_closed_set(view, query, question.same_text, count)
+    else:
+        floor = question.inner_threshold
+        ranking = view.rank(query, count, -np.inf if floor is None else floor)
+        candidates, models = candidates_of(view, ranking, count), ranking.models
+    if question.words and candidates and not question.closed_set:
+        candidates = _with_words(view, system, probe, candidates, question)
+    reason, least = None, threshold.score
+    if candidates and not question.words:
+        least = threshold.for_pair(partial(_score_at, view, candidates[0].name, query))
+    if not candidates:
+        reason = "no_matching_group" if view.state.size else "empty_gallery"
+    elif candidates[0].score < least and not question.closed_set:
+        reason = "insufficient_evidence"
+    return IdentifiedVoice(
+        found.name,
+        found.speech.channel,
+        round(found.seconds, 2),
+        [*found.speech.intervals],
+        None if reason else candidates[0].name,
+        reason,
+        None if question.closed_set else least,
+        candidates[: question.top],
+        models,
+    )
+
+
+def _with_words(
+    view: View, checked: System, probe: Any, candidates: list[Candidate], question: Question
+) -> list[Candidate]:
+    """Those who have enrolled the words, scored as `verify` would score them."""
+
+    def rescore(candidate: Candidate) -> Candidate:
+        takes = speakers.takes_of(view.transaction, speakers.find(view.transaction, candidate.name))
+        weighed = checked.weigh([worded_enrolment(checked, takes, question.words)], probe)
+        return replace(candidate, llr=float(weighed.llr[0]), score=float(weighed.score[0]))
+
+    if not (scored := [one for candidate in candidates if (one := attempt(rescore, candidate))]):
+        raise InputError("not_enrolled", "none of the likeliest speakers has enrolled this text")
+    return scored if question.svm else sorted(scored, key=lambda one: -one.score)
+
+
+def _score_at(view: View, name: str, query: Query, deviations: float) -> float:
+    store = view.finder.store
+    known = store.one(view.transaction, speakers.named(view.transaction, name).voiceprint)
+    return store.system.score_at(deviations, known, query)
+
+
+def _strength(voice: IdentifiedVoice) -> float:
+    return voice.candidates[0].score if voice.candidates else -math.inf

@@ -1,0 +1,108 @@
+"""Moving a gallery to another system, from the recordings that it was enrolled from."""
+
+import secrets
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from balsas.audio.source import Source, as_source
+from balsas.core.errors import BalsasError, InputError, UsageError
+from balsas.core.progress import Progress, tracked
+from balsas.formats.labels import Label
+from balsas.formats.population import recordings_under
+from balsas.store import speakers
+from balsas.system.routed import Routed
+from balsas.workflows.gallery.bulk import Job, run_by_speaker
+from balsas.workflows.gallery.enrolment import add_takes
+from balsas.workflows.gallery.results import Import
+from balsas.workflows.gallery.takes import Heard, take_jobs
+from balsas.workflows.labelled import Labels
+from balsas.workflows.parallel import map_in_order
+from balsas.workflows.roles import Role
+from balsas.workflows.selection import Choice
+from balsas.workflows.stores import Store
+
+Origin = Mapping[str, Any]
+
+
+def reenrol(
+    old: Store,
+    output: Path,
+    open_new: Callable[[Path], Store],
+    audio: Path | None,
+    progress: Progress,
+) -> Import:
+    """`output` appears only when every take has been made again."""
+    if output.exists():
+        raise UsageError("unwritable", f"{output}: exists; name a new file")
+    with old.database.reading() as transaction:
+        people = {one.name: (one, takes) for one, takes in speakers.everyone(transaction)}
+    draft = output.with_name(f".{secrets.token_hex(8)}.partial")
+    refusals: list[BalsasError] = []
+
+    @cache
+    def by_hash() -> dict[str, Path]:
+        files = recordings_under(audio) if audio else []
+        return dict(zip(map_in_order(_hash, files, old.compute.threads), files, strict=True))
+
+    def jobs() -> Iterator[tuple[str, Job]]:
+        for name, (_, takes) in people.items():
+            for key, origin, _ in takes:
+                yield name, partial(_again, system, key, origin, by_hash)
+
+    try:
+        with open_new(draft) as new:
+            system, added, warnings = new.system_to_be(), 0, list[str]()
+            new.make(system)
+            done = run_by_speaker(jobs(), new.compute.threads, refusals)
+            for name, heard in tracked(done, len(people), "Enrolling", progress):
+                if refusals:
+                    raise InputError(refusals[0].code, f"{refusals[0]}; nothing was written")
+                takes, metadata = [take for take, _ in heard], people[name][0].metadata
+                added += len(add_takes(new, system, name, takes, metadata, force=True).added)
+                warnings += [text for _, own in heard for text in own]
+        draft.rename(output)
+    finally:
+        draft.unlink(missing_ok=True)
+    return Import(system.recipe.name, len(people), added, [], warnings)
+
+
+def _again(
+    system: Routed, key: str, origin: Origin, by_hash: Callable[[], dict[str, Path]]
+) -> Heard:
+    choice = Choice()
+    if origin["chosen"]:
+        # Voices' numbers belong to the old method's diarizer; their times do not.
+        labels = [
+            Label(start, end, "", channel=channel)
+            for channel, spans in origin["chosen"]
+            for start, end in spans
+        ]
+        channel = origin["chosen"][0][0] if len(origin["chosen"]) == 1 else None
+        choice = Choice(channel, None, Labels(Path("the gallery"), labels, Counter()))
+    known = [
+        (_locate(file, by_hash), Role(True, tuple(file["words"]), choice))
+        for file in origin["files"]
+    ]
+    ((take, warnings),) = (job() for job in take_jobs(system, known))
+    kept = {name: origin[name] for name in ("added", "chosen")}
+    return replace(take, id=key, origin=take.origin | kept), warnings
+
+
+def _locate(file: Origin, by_hash: Callable[[], dict[str, Path]]) -> Source:
+    if _hash(Path(file["path"])) == file["sha256"]:
+        return as_source(file["path"])
+    if moved := by_hash().get(file["sha256"]):
+        return as_source(moved)
+    remedy = "name a folder that holds it with --audio, or remove the take"
+    raise InputError("not_found", f"{file['path']}: is missing or has changed; {remedy}")
+
+
+def _hash(path: Path) -> str:
+    try:
+        return as_source(path).sha256() if path.is_file() else ""
+    except InputError:
+        return ""

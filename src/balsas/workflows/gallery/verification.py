@@ -1,0 +1,102 @@
+"""Is this caller who they claim to be?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from balsas.audio.source import Source
+from balsas.core.errors import InputError, UsageError
+from balsas.core.refusals import naming
+from balsas.core.words import Words, parse_words
+from balsas.decisions.rates import Threshold
+from balsas.store import prompts, speakers
+from balsas.store.speakers import Take
+from balsas.system.base import Enrolment, System
+from balsas.workflows.exhibits import analyse_file
+from balsas.workflows.gallery.results import Prompt, Verification
+from balsas.workflows.prompts import check_text_method, with_word_check
+from balsas.workflows.roles import Role
+from balsas.workflows.selection import Choice
+from balsas.workflows.stores import Store
+from balsas.workflows.voices import one_take
+
+
+def prompt(store: Store, name: str) -> Prompt:
+    with store.database.writing() as transaction:
+        speaker = speakers.named(transaction, name)
+        origins = speakers.origins_of(transaction, speaker).values()
+        said = {word for origin in origins for file in origin["files"] for word in file["words"]}
+        if len(digits := sorted(word for word in said if word.isdecimal())) < prompts.LENGTH:
+            needed = f"a prompt needs {prompts.LENGTH}; enrol all ten with --text"
+            raise InputError(
+                "not_enrolled", f"{name!r} has enrolled {len(digits)} digits; {needed}"
+            )
+        return Prompt(name, *prompts.issue(transaction, speaker, digits), prompts.LIFETIME_SECONDS)
+
+
+def verify(
+    store: Store,
+    name: str,
+    source: Source,
+    choice: Choice,
+    false_accept: float,
+    text: str | None,
+    token: str | None,
+    text_method: str | None,
+) -> Verification:
+    if token is not None and text is not None:
+        raise UsageError("bad_text", "a prompt has its own digits; leave out --text")
+    check_text_method(text_method, token is not None or text is not None)
+    routed = store.system
+    system: System = (
+        routed if token is None and text is None else with_word_check(routed, text_method)
+    )
+    if token is not None:  # spent before anything is heard, so that no failure gives it back
+        with store.database.writing() as transaction:
+            text = prompts.redeem(transaction, speakers.named(transaction, name), token)
+    words = () if text is None else parse_words(str(text))
+    with store.database.reading() as transaction:
+        speaker = speakers.named(transaction, name)
+        if words:
+            takes = speakers.takes_of(transaction, speaker)
+        else:
+            known: Any = store.voiceprints.one(transaction, speaker.voiceprint)
+    if words:
+        with naming(repr(name)):
+            known = worded_enrolment(system, takes, words)
+
+    # As for a known recording, a second voice is refused: it could be the one that is accepted.
+    found = analyse_file(system, source, Role(True, words, replace(choice, side="questioned")))
+    voice = one_take(source.name, found.found, found.voices, system, "questioned")
+    with naming(source.name):
+        probe = system.prepare(voice)
+        weighed = system.weigh([known], probe)
+        says_text = system.details(known, probe).get("says_text")
+    threshold = Threshold.at(false_accept, 1, routed.own.greatest_llr)
+    least = threshold.score
+    if not words:  # the cohort speaks freely
+        least = threshold.for_pair(lambda deviations: routed.score_at(deviations, known, probe))
+    return Verification(
+        method=system.recipe.name,
+        speaker=name,
+        accepted=bool(weighed.score[0] >= least),
+        llr=float(weighed.llr[0]),
+        score=float(weighed.score[0]),
+        false_accept=false_accept,
+        threshold=least,
+        extrapolated=threshold.is_extrapolated,
+        says_text=says_text,
+        speech_seconds=round(voice.condition.speech_seconds, 2),
+        warnings=[*found.recording.warnings, *found.warnings],
+    )
+
+
+def worded_enrolment(checked: System, takes: Sequence[Take], words: Words) -> Enrolment:
+    """From the takes whose words are known. `checked` is a system with a check of the words."""
+    from balsas.system.prompted import with_check
+
+    own = sorted((take for take in takes if take.words), key=lambda take: take.id)
+    if missing := sorted(set(words) - {word for take in own for word in take.words}):
+        cause = f"has no take that says {' '.join(missing)!r}; enrol one with --text"
+        raise InputError("not_enrolled", cause)
+    return checked.enrol(checked.pool([with_check(take.voice) for take in own]))

@@ -1,0 +1,95 @@
+"""Opening a gallery or an archive, and making it when there is first something to keep."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from balsas.core.errors import UsageError
+from balsas.core.method import Compute
+from balsas.formats.archive import read_archive
+from balsas.formats.files import PathLike
+from balsas.methods.registry import BUILT_IN, make_recipe
+from balsas.store.database import Database, Kind
+from balsas.store.search import Finder
+from balsas.store.voiceprints import Voiceprints
+from balsas.system.routed import Routed, has_vectors
+from balsas.system.storage import system_bytes
+from balsas.workflows.parallel import count_threads
+from balsas.workflows.systems import Settings, asked_of, naming_remedies, open_system
+
+
+class Store:
+    """`method`, `system` and `settings` choose a new one's system; an old one must have it."""
+
+    kind: Kind
+
+    def __init__(
+        self,
+        path: PathLike,
+        *,
+        method: str | None = None,
+        system: PathLike | None = None,
+        settings: Settings | None = None,
+        exact: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        self.path, self.compute = Path(path), Compute(count_threads(threads), exact)
+        self.database = Database(self.path, self.kind)
+        self.voiceprints = Voiceprints(self.database, self.compute)
+        self.finder = Finder(self.voiceprints)
+        self._asked = method, system, settings
+        self._is_as_asked = not any(self._asked)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+
+    @property
+    def system(self) -> Routed:
+        """The one in the file."""
+        if not self._is_as_asked:
+            self._check_asked()
+            self._is_as_asked = True
+        return self.voiceprints.system
+
+    def system_to_be(self) -> Routed:
+        """The one in the file, or else the one that it will be made with."""
+        if self.database.exists():
+            return self.system
+        if not os.access(self.path.parent, os.W_OK):
+            raise self.database.error("unwritable", "cannot be made; is its folder there?")
+        with naming_remedies():
+            own = open_system(*self._asked, self.compute)
+        router = None if has_vectors(own) else open_system(BUILT_IN, None, None, self.compute)
+        return Routed.of(own, router)
+
+    def make(self, system: Routed) -> None:
+        """Unless it exists, as when another process was faster."""
+        if not self.database.exists():
+            parts = {"system": system.own, "router": system.router}
+            self.voiceprints.create({role: system_bytes(one) for role, one in parts.items() if one})
+        if not self.voiceprints.is_loaded:
+            self.expect(system.fingerprint, "the one that another process just made it with")
+            self.voiceprints.adopt(system)
+
+    def header(self) -> Mapping[str, Any]:
+        """Its system's method, settings and fingerprint, which need no network."""
+        with self.database.reading() as transaction:
+            archive = self.voiceprints.archives(transaction)["system"]
+        return read_archive(self.path, "system", archive)[0]
+
+    def expect(self, fingerprint: str, whose: str) -> None:
+        if (header := self.header())["fingerprint"] != fingerprint:
+            own = f"{header['method']} system {header['fingerprint']}"
+            raise UsageError("method_mismatch", f"{self.path}: has the {own}, not {whose}")
+
+    def _check_asked(self) -> None:
+        (method, system, settings), header = self._asked, self.header()
+        if system is not None:
+            self.expect(read_archive(Path(system), "system")[0]["fingerprint"], f"that of {system}")
+        recipe = make_recipe(header["method"], header["settings"])
+        if asked_of(recipe, self.path, method, settings) != recipe:
+            raise UsageError("method_mismatch", f"{self.path}: was made with other settings")
