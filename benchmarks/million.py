@@ -105,9 +105,8 @@ def main():
             for key, vector in zip(batch, vectors, strict=True):
                 manager.add(str(key), vector)
 
-    def search(voice):
-        """All that `identify` does once the recording is a vector."""
-        query = system.prepare(voice)
+    def search(query):
+        """From the vector that the others get too, to five names with their exact scores."""
         return large.finder.run("auto", lambda view: candidates_of(view, view.rank(query, 5), 5))[0]
 
     def exactly(query):
@@ -117,10 +116,10 @@ def main():
 
     numbers = np.random.default_rng(0).choice(count, PROBES).tolist()
     voices, times, agreed = [*map(synthetic.again, numbers)], defaultdict(list), 0
-    search(synthetic.speaker(count))
+    search(system.prepare(synthetic.speaker(count)))
     for turn in np.array_split(np.arange(PROBES), 10):  # in turns, so that all meet the same load
         queries = [system.prepare(voices[i]) for i in turn]
-        spent, found = zip(*(timed(search, voices[i]) for i in turn), strict=True)
+        spent, found = zip(*(timed(search, query) for query in queries), strict=True)
         times["balsas"] += spent
         times["FAISS, exact"] += [timed(flat.search, q.route[None], 5)[0] for q in queries[:10]]
         times["sherpa-onnx"] += [timed(manager.search, q.route, 0.5)[0] for q in queries[:10]]

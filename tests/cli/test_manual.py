@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 import typer
@@ -13,20 +14,21 @@ EXAMPLES = {
 }
 CLAIMS = {
     "commands.md": lambda names: names["result"].llr > 0,
+    "gallery.md": lambda names: names["found"].speaker == "Jonas",
     "features.md": lambda names: names["histograms"].shape == (2, 32, 10),
 }
 
 
 @pytest.mark.parametrize("page", EXAMPLES)
-def test_the_python_examples_run(page, network, monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_the_python_examples_run(page, network, monkeypatch, tmp_path):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples").parent)
     names = {}
     exec(EXAMPLES[page], names)
     assert CLAIMS[page](names)
 
 
 def test_every_command_and_option_is_documented():
-    manual = (ROOT / "docs/commands.md").read_text()
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     pending, missing = [typer.main.get_command(app)], []
     for command in pending:
         pending += getattr(command, "commands", {}).values()

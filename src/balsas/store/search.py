@@ -20,8 +20,8 @@ from balsas.system.routed import Query, Voiceprint
 Way = Literal["auto", "exhaustive", "index", "tree", "tree-svm"]
 Made = TypeVar("Made")
 
-_FEWEST, _SHORTLIST, _DEEPEST, _GROWTH = 12, 128, 900, 3
-_DEVIATIONS = 4
+_FEWEST, _SHORTLIST, _DEEPEST, _GROWTH = 12, 128, 300, 3
+_DEVIATIONS = 3.5
 
 
 class Ranking(NamedTuple):
