@@ -9,6 +9,10 @@ from balsas.core.names import clean_name
 from balsas.formats.rosters import Entry, read_roster
 
 
+def fail(error):
+    raise error
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -21,28 +25,32 @@ from balsas.formats.rosters import Entry, read_roster
 def test_a_spreadsheet_as_people_save_it(tmp_path, text):
     (tmp_path / "list.csv").write_bytes(text.encode())
     files = [(tmp_path / "a/1.wav", ""), (tmp_path / "2.wav", "")]
-    assert read_roster(tmp_path / "list.csv") == {"Ona": Entry(files, {"site": "Kaunas"})}
+    assert read_roster(tmp_path / "list.csv", fail) == {"Ona": Entry(files, {"site": "Kaunas"})}
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("Ona,1.wav", "no header"),
-        ("name,path\nOna,1.wav\nONA,2.wav", "line 3.*letter case"),
+        ("path,name\n1.wav,Smith, Ann", "line 2.*more cells"),
+        ("name,path\nOna,", "line 2.*empty"),
         ("name,path", "no recordings"),
     ],
 )
 def test_an_unclear_spreadsheet_is_refused(tmp_path, text, cause):
     (tmp_path / "list.csv").write_text(text)
     with pytest.raises(balsas.InputError, match=cause):
-        read_roster(tmp_path / "list.csv")
+        read_roster(tmp_path / "list.csv", fail)
 
 
 def test_a_folder_has_a_folder_or_a_file_for_each_speaker(tmp_path):
     (tmp_path / "Ona/monday").mkdir(parents=True)
     for name in ("Ona/monday/1.wav", "Ona/2.wav", "Ona/notes.txt", "Jonas.wav", ".DS_Store"):
         (tmp_path / name).touch()
-    assert {k: len(v.files) for k, v in read_roster(tmp_path).items()} == {"Jonas": 1, "Ona": 2}
+    assert {k: len(v.files) for k, v in read_roster(tmp_path, fail).items()} == {
+        "Jonas": 1,
+        "Ona": 2,
+    }
 
 
 @given(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1), st.sampled_from(",;\t"))
@@ -50,4 +58,4 @@ def test_any_name_survives_a_spreadsheet(tmp_path_factory, name, separator):
     path = tmp_path_factory.getbasetemp() / "names.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=separator).writerows([("name", "path"), (name, "1.wav")])
-    assert list(read_roster(path)) == [clean_name(name)]
+    assert list(read_roster(path, fail)) == [clean_name(name)]

@@ -206,3 +206,32 @@ def test_reenrolment_finds_moved_audio_and_keeps_choices(gallery, tmp_path):
     assert (
         moved.verify("Jonas", INTERVIEW).accepted and not moved.verify("Jonas", STRANGER).accepted
     )
+
+
+def test_of_two_files_that_disagree_neither_is_guessed(gallery, tmp_path):
+    (tmp_path / "list.csv").write_text(f"name,path\nA,{INTERVIEW}\nA,{STRANGER}\nB,\nC,{CALL}")
+    found = gallery.import_from(tmp_path / "list.csv")
+    assert (found.speakers, len(found.refusals)) == (1, 3)
+
+
+def test_files_of_single_digits(gallery, shared, tmp_path):
+    def rows(speaker, take):
+        return [f"J,{shared}/speech/digits/{speaker}/{d}_{take}.flac,{d}" for d in range(10)]
+
+    def imported(lines):
+        (tmp_path / "list.csv").write_text("\n".join(["name,path,text", *lines]))
+        found = gallery.import_from(tmp_path / "list.csv")
+        return found.takes, [error.code for error in found.refusals]
+
+    own = rows("jackson", 0) + rows("jackson", 1)
+    assert imported([*own, "J,list.csv,3"]) == (2, ["not_audio"])
+    assert imported(own + rows("jackson", 2)) == (1, [])
+    assert imported(rows("george", 0)) == (0, ["other_voice"])
+    error = refusal(gallery.remove, "J", take=own[3].split(",")[1])
+    assert "one of 10 files" in error.message and gallery.check().takes == 3
+
+
+def test_an_export_of_another_method_is_refused(pair, tmp_path):
+    pair.export(tmp_path / "export")
+    other = balsas.Gallery(tmp_path / "new", method="vq")
+    assert refusal(other.import_from, tmp_path / "export").code == "method_mismatch"

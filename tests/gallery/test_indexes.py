@@ -122,3 +122,9 @@ def test_copies_of_one_voice_make_a_shallow_tree():
         assert (
             sorted(np.concatenate(groups)) == [*range(count)] and max(map(len, groups)) < count / 2
         )
+
+
+def test_a_damaged_index_does_not_block_a_removal(large):
+    sql(large, "DELETE FROM tree_arrays; DELETE FROM index_arrays")
+    large.remove("s1")
+    assert search(large, 7)[0] == "s7"

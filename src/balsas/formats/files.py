@@ -30,7 +30,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def _not_text(path: Path) -> InputError:
-    return InputError("bad_list", f"{path}: not UTF-8 text; save it with the UTF-8 encoding")
+    return InputError("bad_list", f"{path}: not UTF-8 text; save a list in that encoding")
 
 
 def check_output(path: Path, read: Callable[[Path], object], kind: str) -> None:

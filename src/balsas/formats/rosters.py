@@ -1,19 +1,21 @@
 """Who to enrol from which recordings: a folder, or a spreadsheet."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from balsas.core.errors import InputError, UsageError
-from balsas.core.names import clean_name, folded
+from balsas.core.errors import BalsasError, InputError, UsageError
+from balsas.core.names import clean_name
 from balsas.formats.population import manifest_in, recordings_under
-from balsas.formats.tables import bad_line, heading, read_table
+from balsas.formats.tables import bad_line, find_table, heading, keyed
 
 _COLUMNS = {  # the headings that may stand for each, in order of preference
     "name": ("speaker", "name", "speakername", "person", "id"),
     "path": ("path", "file", "audio", "recording", "filename", "filepath", "audiofile", "wav"),
     "text": ("text",),
 }
+_REQUIRED = "name", "path"
 _OF_A_RECORDING = frozenset({"session", "take", "seconds"})
 
 
@@ -23,10 +25,11 @@ class Entry:
     metadata: dict[str, str] = field(default_factory=dict)
 
 
-def read_roster(path: Path) -> dict[str, Entry]:
+def read_roster(path: Path, refuse: Callable[[InputError], None]) -> dict[str, Entry]:
+    """A bad row goes to `refuse`, and the rest are read."""
     table = manifest_in(path) if path.is_dir() else path
-    if not (roster := _from_table(table) if table else _from_folder(path)):
-        raise InputError("bad_list", f"{path}: names no recordings")
+    if not (roster := _from_table(table, refuse) if table else _from_folder(path)):
+        raise InputError("bad_list", f"{path}: names no recordings, or has a fault in every row")
     return roster
 
 
@@ -42,19 +45,21 @@ def _from_folder(folder: Path) -> dict[str, Entry]:
     return dict(roster)
 
 
-def _from_table(path: Path) -> dict[str, Entry]:
+def _from_table(path: Path, refuse: Callable[[InputError], None]) -> dict[str, Entry]:
     """Other columns become metadata. A speaker's different values are all kept."""
     roster: dict[str, Entry] = defaultdict(Entry)
-    spellings: dict[str, str] = {}
     values: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    for number, row in read_table(path, ("name", "path"), _rename):
+    header, rows = find_table(path, _REQUIRED, _rename)
+    for number, cells in rows:
         try:
+            if len(cells) > len(header):
+                cause = "has more cells than the header; quote a name that holds the separator"
+                raise bad_line(path, number, cause)
+            row = keyed(path, number, header, cells, _REQUIRED)
             name = clean_name(row.pop("name"))
-        except UsageError as error:
-            raise bad_line(path, number, str(error)) from None
-        if (other := spellings.setdefault(folded(name), name)) != name:
-            cause = f"{name!r} and {other!r} differ only in letter case; spell one person one way"
-            raise bad_line(path, number, cause)
+        except BalsasError as error:
+            refuse(error if isinstance(error, InputError) else bad_line(path, number, str(error)))
+            continue
         file = path.parent / row.pop("path").replace("\\", "/")
         roster[name].files.append((file, row.pop("text", "")))
         for key, value in row.items():

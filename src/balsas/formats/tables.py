@@ -12,19 +12,22 @@ SEPARATORS = ("\t", ";", ",", "|")
 HEADER_WITHIN = 50  # lines; titles and notes may stand above the header
 
 
-def read_table(
-    path: Path, required: Collection[str], rename: Callable[[list[str]], list[str]] | None = None
-) -> list[tuple[int, dict[str, str]]]:
-    """Each row with its line number, keyed by the header's plain names or by `rename`'s."""
+def read_table(path: Path, required: Collection[str]) -> list[tuple[int, dict[str, str]]]:
+    """Each row with its line number, keyed by the header's plain names."""
+    header, rows = find_table(path, required, lambda cells: [heading(cell) for cell in cells])
+    return [(number, keyed(path, number, header, cells, required)) for number, cells in rows]
+
+
+def find_table(
+    path: Path, required: Collection[str], rename: Callable[[list[str]], list[str]]
+) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """The header, as `rename` spells it, and the rows below it."""
     lines = read_lines(path)
     for separator in SEPARATORS:
         for number, cells in split_rows(path, lines[:HEADER_WITHIN], separator):
-            header = rename(cells) if rename else [heading(cell) for cell in cells]
-            if set(required) <= set(header):
+            if set(required) <= set(header := rename(cells)):
                 rows = split_rows(path, lines[number:], separator, first=number + 1)
-                return [
-                    _keyed(path, line, header, row, required) for line, row in rows if row != cells
-                ]
+                return header, [(line, row) for line, row in rows if row != cells]
     names = " and ".join(f"`{name}`" for name in required)
     raise InputError("bad_list", f"{path}: no header row with the columns {names}")
 
@@ -33,7 +36,7 @@ def split_rows(
     path: Path, lines: Sequence[str], separator: str, *, first: int = 1
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold anything, with their line numbers and without trailing empty cells."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
@@ -54,11 +57,11 @@ def bad_line(path: Path, number: int, cause: str) -> InputError:
     return InputError("bad_list", f"{path}, line {number}: {cause}")
 
 
-def _keyed(
+def keyed(
     path: Path, number: int, header: list[str], cells: list[str], required: Collection[str]
-) -> tuple[int, dict[str, str]]:
+) -> dict[str, str]:
     row = dict(zip(header, cells + [""] * len(header), strict=False))
     for name in required:
         if not row.get(name):
             raise bad_line(path, number, f"the `{name}` column is empty")
-    return number, row
+    return row

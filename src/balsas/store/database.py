@@ -149,7 +149,7 @@ class Database:
         try:
             yield
         except (DamagedBlobError, UnicodeDecodeError) as error:
-            raise self.damaged("a record fails its checksum") from error
+            raise self.damaged("a record is missing or altered") from error
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code == sqlite3.SQLITE_NOTADB:

@@ -40,6 +40,7 @@ CREATE TABLE prompts (
 )
 
 _CONDITION = "condition"
+_FILE_KEYS = {"path", "sha256", "words"}
 
 
 class Speaker(NamedTuple):
@@ -109,7 +110,7 @@ def everyone(transaction: Transaction) -> Iterator[tuple[Speaker, list[tuple[str
         "JOIN takes t ON speaker = s.id ORDER BY name, t.rowid"
     )
     for (key, name, metadata, voiceprint), own in groupby(rows, lambda row: row[:4]):
-        takes = [(take, _parsed(origin), arrays) for *_, take, origin, arrays in own]
+        takes = [(take, _origin(origin), arrays) for *_, take, origin, arrays in own]
         yield Speaker(key, name, _parsed(metadata), voiceprint), takes
 
 
@@ -135,12 +136,12 @@ def delete(transaction: Transaction, speaker: Speaker) -> None:
 
 
 def origins_of(transaction: Transaction, speaker: Speaker | None) -> dict[str, dict[str, Any]]:
-    return {key: _parsed(origin) for key, origin, _ in _takes(transaction, speaker)}
+    return {key: _origin(origin) for key, origin, _ in _takes(transaction, speaker)}
 
 
 def takes_of(transaction: Transaction, speaker: Speaker | None) -> list[Take]:
     return [
-        Take(key, _parsed(origin), voice_from(VAULT.get(transaction, arrays)))
+        Take(key, _origin(origin), voice_from(VAULT.get(transaction, arrays)))
         for key, origin, arrays in _takes(transaction, speaker)
     ]
 
@@ -165,6 +166,19 @@ def _speakers(transaction: Transaction, where: str, *values: object) -> Iterator
     query = f"SELECT id, name, metadata, voiceprint FROM speakers WHERE {where}"
     for key, name, metadata, voiceprint in transaction.execute(query, values).fetchall():
         yield Speaker(key, name, _parsed(metadata), voiceprint)
+
+
+def is_origin(origin: Any) -> bool:
+    match origin:
+        case {"files": [_, *_] as files, "chosen": _, "seconds": int() | float(), "added": str()}:
+            return all(isinstance(one, dict) and one.keys() >= _FILE_KEYS for one in files)
+    return False
+
+
+def _origin(text: str) -> Any:
+    if not is_origin(origin := _parsed(text)):
+        raise DamagedBlobError
+    return origin
 
 
 def _parsed(text: str) -> Any:

@@ -44,6 +44,8 @@ class Vault:
         return from_blob(row[0])
 
     def erase(self, transaction: Transaction, key: int) -> None:
+        if not transaction.execute(f"SELECT 1 FROM {self.table} WHERE id = ?", (key,)).fetchone():
+            raise DamagedBlobError
         with transaction.blobopen(self.table, "data", key) as row:
             row.write(bytes(size := len(row)))
         transaction.execute(f"INSERT INTO {self.table}_erased VALUES (?, ?)", (size, key))

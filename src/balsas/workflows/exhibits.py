@@ -12,13 +12,14 @@ from balsas.audio.joining import join_clips
 from balsas.audio.parts import frames_of, intervals_of
 from balsas.audio.recording import Recording, survey
 from balsas.audio.source import SampleSource, Source
+from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.speech import FRAME_RATE, RATE, Condition, Interval
 from balsas.core.words import Words, spell
 from balsas.system.analyser import Voice
 from balsas.system.base import System
 from balsas.workflows.roles import Listening, Role
-from balsas.workflows.selection import Choice, Found
+from balsas.workflows.selection import Found
 
 _LONGEST_DIGIT_FILE = 30  # seconds, with the silence around it
 _FAINTEST_DIGIT_SECONDS = 0.05
@@ -67,14 +68,10 @@ def known_jobs(
     system: System, known: Sequence[tuple[Source, Role]]
 ) -> list[Callable[[], Analysed]]:
     """One for each recording, except that files of single digits share one."""
-
-    def is_digit(role: Role) -> bool:
-        return len(role.words) == 1 and role.words[0].isdecimal() and role.choice == Choice()
-
-    digits = [(source, role.words) for source, role in known if is_digit(role)]
+    digits = [(source, role.words) for source, role in known if role.is_digit]
     if len(digits) < 2:
         return [partial(analyse_file, system, source, role) for source, role in known]
-    rest = [(source, role) for source, role in known if not is_digit(role)]
+    rest = [(source, role) for source, role in known if not role.is_digit]
     return [partial(analyse_digits, system, digits), *known_jobs(system, rest)]
 
 
@@ -88,18 +85,21 @@ def analyse_digits(system: System, digits: Sequence[tuple[Source, Words]]) -> An
     """One digit is too little to analyse, so files of single digits are heard as one recording."""
     distinct = {(words, source.sha256()): source for source, words in digits}
     keys = sorted(distinct)
-    clips = [read_talker(distinct[key], 0, _LONGEST_DIGIT_FILE + 1) for key in keys]
+    clips = [read_digit(distinct[key], key[0]) for key in keys]
     samples, spans = join_clips(clips)
     files = [
         File(distinct[words, sha256].name, sha256, span, words)
         for (words, sha256), span in zip(keys, spans, strict=True)
     ]
-    for file, clip in zip(files, clips, strict=True):
-        words = file.words
-        if len(clip) > _LONGEST_DIGIT_FILE * RATE:
-            raise InputError("free_text", f"{file.name}: too long to say only {spell(words)}")
-        if len(clip) < _FAINTEST_DIGIT_SECONDS * RATE or not clip.std():
-            raise InputError("no_speech", f"{file.name}: no sound to take {spell(words)} from")
     joined = SampleSource(f"{files[0].name} and the other digits", samples[:, None], RATE)
     words = tuple(word for said, _ in keys for word in said)
     return replace(analyse_file(system, joined, Role(True, words)), files=files)
+
+
+def read_digit(source: Source, words: Words) -> Array:
+    clip = read_talker(source, 0, _LONGEST_DIGIT_FILE + 1)
+    if len(clip) > _LONGEST_DIGIT_FILE * RATE:
+        raise InputError("free_text", f"{source.name}: too long to say only {spell(words)}")
+    if len(clip) < _FAINTEST_DIGIT_SECONDS * RATE or not clip.std():
+        raise InputError("no_speech", f"{source.name}: no sound to take {spell(words)} from")
+    return clip

@@ -31,6 +31,10 @@ class Role:
     choice: Choice = field(default_factory=Choice)
     each_voice: bool = False  # part a conversation even for a method that could take it whole
 
+    @property
+    def is_digit(self) -> bool:
+        return len(self.words) == 1 and self.words[0].isdecimal() and self.choice == Choice()
+
 
 def known_roles(
     sources: Sequence[Source],

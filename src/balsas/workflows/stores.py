@@ -51,7 +51,7 @@ class Store:
     def system(self) -> Routed:
         """The one in the file."""
         if not self._is_as_asked:
-            self._check_asked()
+            self.check_asked(self.header(), self.path)
             self._is_as_asked = True
         return self.voiceprints.system
 
@@ -86,10 +86,14 @@ class Store:
             own = f"{header['method']} system {header['fingerprint']}"
             raise UsageError("method_mismatch", f"{self.path}: has the {own}, not {whose}")
 
-    def _check_asked(self) -> None:
-        (method, system, settings), header = self._asked, self.header()
-        if system is not None:
-            self.expect(read_archive(Path(system), "system")[0]["fingerprint"], f"that of {system}")
+    def check_asked(self, header: Mapping[str, Any], holder: Path) -> None:
+        """That the system in `holder` is the one that the user named, if any."""
+        method, system, settings = self._asked
+        if (
+            system
+            and read_archive(Path(system), "system")[0]["fingerprint"] != header["fingerprint"]
+        ):
+            raise UsageError("method_mismatch", f"{holder}: was not made with {system}")
         recipe = make_recipe(header["method"], header["settings"])
-        if asked_of(recipe, self.path, method, settings) != recipe:
-            raise UsageError("method_mismatch", f"{self.path}: was made with other settings")
+        if asked_of(recipe, holder, method, settings) != recipe:
+            raise UsageError("method_mismatch", f"{holder}: was made with other settings")

@@ -113,7 +113,7 @@ class TextMethod:
         return {}
 
     def _cuts(self, features: Arrays) -> Array:
-        words = self._words(features, "; --known-text tells what known speech says")
+        words = self._words(features, "; is that all that the known speech says?")
         sizes = [_DIGIT_LETTERS if word.isdecimal() else len(word) for word in words]
         return cut_words(features["breaks"], np.array(sizes))
 

@@ -1,6 +1,6 @@
 """Enrolling many speakers from their recordings."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -11,11 +11,11 @@ from balsas.core.progress import Progress, tracked
 from balsas.core.words import Words, parse_words
 from balsas.formats.rosters import Entry, read_roster
 from balsas.methods.registry import needs_text
-from balsas.store import speakers
 from balsas.system.routed import Routed
+from balsas.workflows.exhibits import read_digit
 from balsas.workflows.gallery.enrolment import add_takes
 from balsas.workflows.gallery.results import Import
-from balsas.workflows.gallery.takes import Heard, take_id, take_jobs
+from balsas.workflows.gallery.takes import Heard, held_hashes, take_jobs
 from balsas.workflows.parallel import map_in_order
 from balsas.workflows.roles import Role
 from balsas.workflows.stores import Store
@@ -25,8 +25,8 @@ Job = Callable[[], Heard | None]
 
 def enrol_roster(store: Store, path: Path, force: bool, progress: Progress) -> Import:
     """Each speaker is committed alone, and what is there already is not analysed again."""
-    roster, system = read_roster(path), store.system_to_be()
     refusals: list[BalsasError] = []
+    roster, system = read_roster(path, refusals.append), store.system_to_be()
 
     def jobs() -> Iterator[tuple[str, Job]]:
         for name, entry in roster.items():
@@ -66,16 +66,14 @@ def run_by_speaker(
 def _unheard(
     store: Store, system: Routed, name: str, entry: Entry, refusals: list[BalsasError]
 ) -> Sequence[tuple[Source, Role]]:
-    held: Mapping[str, object] = {}
-    if store.database.exists():
-        with store.database.reading() as transaction:
-            held = speakers.origins_of(transaction, speakers.find(transaction, name))
-    known = []
+    held, known = held_hashes(store, name), []
     for file, text in entry.files:
         try:
-            source = as_source(file)
-            if not held or take_id(source.sha256()) not in held:
-                known.append((source, Role(True, _words(system, text))))
+            source, role = as_source(file), Role(True, _words(system, text))
+            if not held or source.sha256() not in held:
+                if role.is_digit:  # before it can spoil the take that it shares
+                    read_digit(source, role.words)
+                known.append((source, role))
         except InputError as error:
             refusals.append(error)
     return known

@@ -156,4 +156,7 @@ def _matching(
     if len(found := list(dict.fromkeys(found))) != 1:
         cause = f"has {len(found) or 'no'} such takes; name one of {', '.join(found or origins)}"
         raise UsageError("unknown_take", f"{wanted}: {speaker.name!r} {cause}")
+    if (count := len(origins[found[0]]["files"])) > 1 and not found[0].startswith(start):
+        cause = f"is one of {count} files in a take, which only --take {found[0]} removes"
+        raise UsageError("unknown_take", f"{wanted}: {cause}")
     return found

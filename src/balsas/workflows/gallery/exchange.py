@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from balsas.core.errors import InputError, UsageError, unreadable
 from balsas.core.names import clean_metadata, clean_name
+from balsas.formats.archive import read_archive
 from balsas.formats.blobs import DamagedBlobError, from_blob, to_blob
 from balsas.formats.files import check_output, replacing
 from balsas.store import speakers
@@ -18,8 +19,8 @@ from balsas.store.speakers import GALLERY, Take, voice_from
 from balsas.store.voiceprints import VAULT
 from balsas.system.routed import Routed, Voiceprint
 from balsas.system.storage import load_system
-from balsas.workflows.gallery.enrolment import add_takes
-from balsas.workflows.gallery.results import Import, TakeEntry
+from balsas.workflows.gallery.enrolment import add_takes, check_distinct
+from balsas.workflows.gallery.results import Import
 from balsas.workflows.stores import Store
 
 _KIND = "Balsas gallery export"
@@ -88,6 +89,7 @@ def import_export(store: Store, path: Path, force: bool) -> Import:
             archives = {role: b64decode(text) for role, text in header["systems"].items()}
             roles = ["system", *["router"] * ("router" in archives)]
         system = Routed.of(*(load_system(path, store.compute, archives[role]) for role in roles))
+        store.check_asked(read_archive(path, "system", archives["system"])[0], path)
         if store.database.exists():
             store.expect(system.fingerprint, f"that of {path}; re-enrol one of them")
         start = file.tell()
@@ -96,7 +98,8 @@ def import_export(store: Store, path: Path, force: bool) -> Import:
         store.make(system)
         file.seek(start)
         with store.database.writing() as transaction:
-            enrolled, added, known = _insert(store, transaction, _records(path, file, system))
+            records = _records(path, file, system)
+            enrolled, added, known = _insert(store, transaction, records, force)
     result = Import(system.recipe.name, enrolled, added, [], [])
     for name, metadata, _, takes in known:
         outcome = add_takes(store, system, name, takes, metadata, force=force, partly=True)
@@ -107,14 +110,18 @@ def import_export(store: Store, path: Path, force: bool) -> Import:
 
 
 def _insert(
-    store: Store, transaction: Transaction, records: Iterator[_Record]
+    store: Store, transaction: Transaction, records: Iterator[_Record], force: bool
 ) -> tuple[int, int, list[_Record]]:
     enrolled, added, known = 0, 0, []
+    (last,) = transaction.execute("SELECT coalesce(max(id), 0) FROM speakers").fetchone()
     while batch := list(islice(records, _BATCH)):
         new: dict[str, _Record] = {}
         for record in batch:
             speaker = speakers.find(transaction, record.name)
             if not speaker and record.name not in new:
+                other = speakers.lookalike(transaction, record.name)
+                if other and not force and speakers.named(transaction, other).id <= last:
+                    check_distinct(transaction, record.name)
                 new[record.name] = record
             elif not speaker or not _holds(transaction, speaker, record):
                 known.append(record)
@@ -141,13 +148,13 @@ def _records(path: Path, file: BinaryIO, system: Routed) -> Iterator[_Record]:
                 return
             takes = {
                 str(one["id"]): Take(
-                    TakeEntry.of(str(one["id"]), one["origin"]).id,
+                    str(one["id"]),
                     one["origin"],
                     voice_from(from_blob(b64decode(one["arrays"]))),
                 )
                 for one in found["takes"]
             }
-            if not takes:
+            if not takes or not all(speakers.is_origin(take.origin) for take in takes.values()):
                 raise ValueError
             voiceprint = system.unpack(from_blob(b64decode(found["voiceprint"])))
             name, metadata = clean_name(found["name"]), clean_metadata(found["metadata"])

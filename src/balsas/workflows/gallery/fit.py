@@ -13,6 +13,7 @@ from balsas.store.search import View
 from balsas.store.speakers import Take
 from balsas.system.routed import Query, Routed, Voiceprint
 from balsas.workflows.gallery.takes import name_of, pooled
+from balsas.workflows.prompts import shared_words_shift
 
 MISFIT_SCORE = -math.log(10)
 
@@ -41,8 +42,11 @@ def judge(
             kind: attempt(system.enrol, pooled(system, reference, worded=kind))
             for kind in {bool(take.words) for take in takes}
         }
+        is_worded = any(take.words for take in reference)
         return {
-            take.id: _score(system, known[bool(take.words)], queries[take.id]) for take in takes
+            take.id: _score(system, known[bool(take.words)], queries[take.id])
+            + (shared_words_shift(system.recipe) if is_worded and take.words else 0)
+            for take in takes
         }
 
     if old:
@@ -52,6 +56,9 @@ def judge(
     fits = max(rows, key=lambda row: sum(score > 0 for score in row.values()))
     if len(core := [take for take in new if fits.get(take.id, math.inf) > 0]) > 1:
         fits |= scores(core, [take for take in new if fits.get(take.id, math.inf) <= 0])
+    misfits = [score for score in fits.values() if score < MISFIT_SCORE]
+    if 2 * len(misfits) >= len(new):  # nothing says which half is meant
+        fits |= {take.id: max(misfits) for take in new if fits.get(take.id, 0) >= MISFIT_SCORE}
     return fits
 
 

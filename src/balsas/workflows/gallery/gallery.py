@@ -15,7 +15,7 @@ from balsas.decisions.rates import parse_rate
 from balsas.formats.files import PathLike
 from balsas.store.speakers import GALLERY
 from balsas.workflows.gallery import enrolment, identification, results, upkeep, verification
-from balsas.workflows.gallery.takes import take_jobs
+from balsas.workflows.gallery.takes import held_hashes, take_jobs
 from balsas.workflows.parallel import map_in_order, serial_algebra
 from balsas.workflows.roles import KnownLabels, KnownSpeakers, known_roles
 from balsas.workflows.selection import choose
@@ -54,6 +54,8 @@ class Gallery(Store):
         words = [() if one is None else parse_words(str(one)) for one in texts]
         known = known_roles(sources, words, known_channel, known_speaker, known_labels)
         system = self.system_to_be()
+        held = held_hashes(self, name)
+        known = [(one, role) for one, role in known if not (role.is_digit and one.sha256() in held)]
         with serial_algebra():
             jobs = take_jobs(system, known)
             heard = list(map_in_order(lambda job: job(), jobs, self.compute.threads))

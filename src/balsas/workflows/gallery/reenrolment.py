@@ -36,8 +36,8 @@ def reenrol(
     progress: Progress,
 ) -> Import:
     """`output` appears only when every take has been made again."""
-    if output.exists():
-        raise UsageError("unwritable", f"{output}: exists; name a new file")
+    if output.exists() or not output.parent.is_dir():
+        raise UsageError("unwritable", f"{output}: name a new file in a folder that exists")
     with old.database.reading() as transaction:
         people = {one.name: (one, takes) for one, takes in speakers.everyone(transaction)}
     draft = output.with_name(f".{secrets.token_hex(8)}.partial")

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,6 +11,8 @@ from pathlib import Path
 
 from balsas.audio.source import MediaSource, Source
 from balsas.core.refusals import naming
+from balsas.core.words import Words
+from balsas.store import speakers
 from balsas.store.speakers import Take
 from balsas.system.analyser import Voice
 from balsas.system.base import System
@@ -18,27 +21,48 @@ from balsas.workflows.exhibits import Analysed, known_jobs
 from balsas.workflows.prompts import shared_words_shift, with_word_check
 from balsas.workflows.roles import Role
 from balsas.workflows.selection import Choice
+from balsas.workflows.stores import Store
 from balsas.workflows.voices import one_take
 
 Heard = tuple[Take, list[str]]  # with any warnings
+Known = Sequence[tuple[Source, Role]]
+
+_FEWEST_DIGITS = 4  # in a take of their own
 
 
-def take_jobs(system: Routed, known: Sequence[tuple[Source, Role]]) -> list[Callable[[], Heard]]:
+def take_jobs(system: Routed, known: Known) -> list[Callable[[], Heard]]:
+    """A take for each recording, or for each round of files of single digits."""
     paths = {source.name: _origin_path(source) for source, _ in known}
-    worded = [(source, role) for source, role in known if role.words]
-    jobs = [
-        partial(_hear, system, job, paths, role.choice != Choice())
-        for source, role in known
-        if not role.words
-        for job in known_jobs(system, [(source, role)])
-    ]
-    if worded:
-        checked, is_chosen = (
-            with_word_check(system, None),
-            any(r.choice != Choice() for _, r in worded),
-        )
-        jobs += [partial(_hear, checked, j, paths, is_chosen) for j in known_jobs(checked, worded)]
-    return list(jobs)
+    jobs: list[Callable[[], Heard]] = []
+    for group in [*([one] for one in known if not one[1].is_digit), *_rounds(known)]:
+        role = group[0][1]
+        own = with_word_check(system, None) if role.words else system
+        (job,) = known_jobs(own, group)
+        jobs.append(partial(_hear, own, job, paths, role.choice != Choice()))
+    return jobs
+
+
+def held_hashes(store: Store, name: str) -> set[str]:
+    """Of the recordings that are enrolled whole under this name."""
+    if not store.database.exists():
+        return set()
+    with store.database.reading() as transaction:
+        origins = speakers.origins_of(transaction, speakers.find(transaction, name)).values()
+    return {file["sha256"] for one in origins if not one["chosen"] for file in one["files"]}
+
+
+def _rounds(known: Known) -> list[Known]:
+    """The first file of each digit, then the second, so that they can be checked as takes."""
+    rounds: dict[int, list[tuple[Source, Role]]] = defaultdict(list)
+    said: dict[Words, set[str]] = defaultdict(set)
+    for source, role in (one for one in known if one[1].is_digit):
+        if (sha256 := source.sha256()) not in said[role.words]:
+            rounds[len(said[role.words])].append((source, role))
+            said[role.words].add(sha256)
+    groups: list[list[tuple[Source, Role]]] = []
+    for group in rounds.values():
+        groups.append(groups.pop() + group if groups and len(group) < _FEWEST_DIGITS else group)
+    return list(groups)
 
 
 def take_id(content: str, choice: object = None) -> str:
