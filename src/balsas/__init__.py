@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 from balsas.core.errors import BalsasError, InputError, UnavailableError, UsageError
 
 if TYPE_CHECKING:
+    from balsas.workflows.case.new import new_case
+    from balsas.workflows.case.run import run_case
+    from balsas.workflows.case.verify import verify_case
     from balsas.workflows.catalogue import fetch_model, list_methods
     from balsas.workflows.compare import compare
     from balsas.workflows.diarize import diarize
@@ -28,8 +31,11 @@ __all__ = [
     "fetch_model",
     "inspect",
     "list_methods",
+    "new_case",
+    "run_case",
     "score",
     "train",
+    "verify_case",
 ]
 
 # Imported on first use, so that `balsas --help` loads no numerical library.
@@ -41,8 +47,11 @@ _WORKFLOWS = {
     "fetch_model": "catalogue",
     "inspect": "inspect",
     "list_methods": "catalogue",
+    "new_case": "case.new",
+    "run_case": "case.run",
     "score": "score",
     "train": "training.train",
+    "verify_case": "case.verify",
 }
 
 

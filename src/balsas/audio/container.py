@@ -41,6 +41,7 @@ class Track:
     rate: int
     channels: int
     promised_seconds: float | None = None
+    bit_rate: int = 0  # where it is known
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ def list_tracks(source: MediaSource, container: InputContainer) -> dict[int, Tra
             promised_seconds=float(stream.duration * stream.time_base)
             if timed and stream.duration and stream.time_base
             else None,
+            bit_rate=stream.codec_context.bit_rate
+            or (container.bit_rate if len(container.streams) == 1 else 0),
         )
         for stream in container.streams.audio
         if stream.codec_context and stream.codec_context.channels

@@ -79,3 +79,9 @@ def conclude(unbounded: Array, factors: Array, outliers: Array, limits: Iterable
     llrs = np.clip(soften(unbounded, float(outliers)), least, greatest)
     at_bound = (unbounded < least) | (unbounded > greatest)
     return Weighed(factors * unbounded, factors * llrs, factors, at_bound)
+
+
+def any_of(llrs: Array) -> Array:
+    """The log ratio that one of the voices along the first axis, whichever, is the known."""
+    combined: Array = np.logaddexp.reduce(llrs, axis=0) - np.log(len(llrs))
+    return combined

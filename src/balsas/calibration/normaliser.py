@@ -146,10 +146,15 @@ def shared_oddness(known: Sequence[Side], probe: Side) -> Array:
     return shared
 
 
+def oddness_in_deviations(known: Sequence[Side], probe: Side) -> Array:
+    spreads = np.array([side.spread for side in known])
+    deviations: Array = shared_oddness(known, probe) / ((spreads + probe.spread) / 2)
+    return deviations
+
+
 def trust(known: Sequence[Side], probe: Side) -> Array:
     """From 1, for pairs like those that calibration saw, down to 0."""
-    spreads, covered = np.array([(side.spread, side.trust) for side in known]).T
-    oddness = shared_oddness(known, probe) / ((spreads + probe.spread) / 2)
+    covered, oddness = np.array([side.trust for side in known]), oddness_in_deviations(known, probe)
     factors: Array = covered * probe.trust / (1 + (oddness / _HALF_TRUST_ODDNESS) ** 2)
     return factors
 

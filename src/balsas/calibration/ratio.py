@@ -50,6 +50,13 @@ class Calibration:
         offset[:_SLOPE_TERMS] -= centres @ slopes
         return cls(slopes, offset, np.array(OUTLIERS))
 
+    @classmethod
+    def line(cls, slope: float, offset: float) -> Self:
+        """For one pair of conditions: a straight line in the score after S-norm."""
+        slopes, offsets = np.zeros((2, _SLOPE_TERMS)), np.zeros(_SLOPE_TERMS + len(_PAIRS[0]))
+        slopes[0, 0], offsets[0] = slope, offset
+        return cls(slopes, offsets, np.array(OUTLIERS))
+
     def __call__(self, scores: Array, first: Array, second: Array) -> Array:
         terms = _terms(first, second)
         llrs = row_products(terms, self.offset)

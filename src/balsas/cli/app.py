@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 import balsas
-from balsas.cli.commands import comparing, recognition, recordings, systems, upkeep
+from balsas.cli.commands import casework, comparing, recognition, recordings, systems, upkeep
 from balsas.cli.console import show
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 for module in (comparing, recognition, recordings, systems):
     app.add_typer(module.app)
 app.add_typer(upkeep.app, name="gallery", help="List, change, move and check a gallery.")
+app.add_typer(casework.app, name="case", help="A validated comparison with a report.")
 app.add_typer(systems.model, name="model", help="Download the network, or rebuild the parameters.")
 
 

@@ -58,6 +58,7 @@ Name = Annotated[str, Argument(help="The speaker's name.")]
 Force = Annotated[bool, Option("--force", help="Even if a voice or a name seems to be a mistake.")]
 Threads = Annotated[int | None, Option("--threads", min=1, help="Cores to use; all by default.")]
 Exact = Annotated[bool, Option("--exact", help="Use 32-bit arithmetic throughout.")]
+AlwaysExact = Annotated[bool, Option("--exact", help="Always on for this command.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 

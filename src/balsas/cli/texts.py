@@ -10,8 +10,11 @@ from balsas.core.turns import bridged, spell_times
 from balsas.core.verbal import two_figures
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from balsas.calibration.fitting import Validation
     from balsas.core.results import Comparison, Diarization, Evaluation, Exhibit
+    from balsas.workflows.case.results import CaseResult, CaseVerification
     from balsas.workflows.catalogue import MethodEntry
     from balsas.workflows.inspect import Inspection, Measures
     from balsas.workflows.training.train import Training
@@ -53,6 +56,23 @@ def comparison_text(result: Comparison) -> str:
         lines.append(f"Text:       {'as given' if best.says_text else 'not what was given'}")
     method = f"{result.method} {_settings(result.settings)}".strip()
     return "\n".join([*lines, f"Method:     {method} (system {result.system})"])
+
+
+def case_text(result: CaseResult, folder: Path) -> str:
+    lines = []
+    for one in result.findings:
+        found = {"unsuitable": "unsuitable for comparison"}.get(one.outcome, "no ratio")
+        if one.llr is not None and one.validation:
+            found = f"ratio {ratio_text(one.llr)}{', bounded' * one.bounded}"
+            found += f" (validation Cllr {one.validation.cllr:.2f})"
+        flags = ", ".join(dict.fromkeys(flag.code.replace("_", " ") for flag in one.flags))
+        lines.append(f"{one.questioned}, {one.method}: {found}{f'; flags: {flags}' * bool(flags)}")
+    return "\n".join([*lines, f"Report: {folder / 'report.pdf'}"])
+
+
+def case_verification_text(result: CaseVerification) -> str:
+    lines = [f"The {one.part} differs: {one.message}" for one in result.differences]
+    return "\n".join(lines) or "Verified: the exhibits, population, system and numbers all repeat."
 
 
 def diarization_text(result: Diarization) -> str:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from balsas.core.arrays import Array, Arrays
@@ -42,6 +43,7 @@ class Compute:
 
     threads: int = 1
     exact: bool = True  # 32-bit arithmetic throughout
+    network: Path | None = None  # in place of the one that would be found
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Likelihood ratios in figures and words. The words rate the evidence, never the identity."""
 
 import math
+from collections.abc import Sequence
 
 # Each band's greatest ratio; the reciprocals support the other proposition.
 SCALE = (
@@ -23,6 +24,11 @@ PUBLISHED_SCALE = (
 )
 
 
+def band_of(llr: float, scale: Sequence[tuple[float, str]] = SCALE) -> int:
+    """By the ratio as it is printed, so that figure and words agree."""
+    return next(band for band, (greatest, _) in enumerate(scale) if two_figures(llr) <= greatest)
+
+
 def published_strength(llr: float) -> str:
     """The highest band that is reached."""
     times = math.exp(min(abs(llr), 100))
@@ -39,7 +45,7 @@ def two_figures(llr: float) -> float:
 
 def describe(llr: float) -> str:
     times = two_figures(llr)
-    strength = next(words for greatest, words in SCALE if times <= greatest)
+    strength = SCALE[band_of(llr)][1]
     if strength == "no":
         return (
             "The findings are about as probable whether or not the known speaker talks in the "

@@ -3,8 +3,8 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from balsas.core.errors import InputError
@@ -28,6 +28,7 @@ class Utterance:
     start: float = 0.0
     end: float = math.inf
     text: str = ""  # what is said, where that is known
+    traits: Mapping[str, str] = field(default_factory=dict, compare=False)  # a manifest's row
 
 
 def read_population(path: Path) -> list[Utterance]:
@@ -66,7 +67,7 @@ def recordings_under(folder: Path) -> list[Path]:
     return sorted(file for file in found if file.suffix.lower() not in _NOT_RECORDINGS)
 
 
-def _sex(label: str) -> str:
+def plain_sex(label: str) -> str:
     return _SEXES.get(label.casefold(), label.casefold())
 
 
@@ -85,7 +86,8 @@ def _from_manifest(path: Path) -> Iterator[Utterance]:
             raise bad_line(path, number, "the `session` column is empty")
         session = row.get("session") or row.get("take", "")
         file = path.parent / row["path"].replace("\\", "/")
-        yield Utterance(file, row["speaker"], session, _sex(sex), text=row.get("text", ""))
+        text = row.get("text", "")
+        yield Utterance(file, row["speaker"], session, plain_sex(sex), text=text, traits=row)
 
 
 def _from_kaldi(folder: Path) -> Iterator[Utterance]:
@@ -114,7 +116,7 @@ def _from_kaldi(folder: Path) -> Iterator[Utterance]:
     for utterance, speaker in speakers.items():
         recording, start, end = spans[utterance]
         session = str(files[recording].parent) if by_folder else recording
-        sex = _sex(sexes.get(speaker, (0, ""))[1])
+        sex = plain_sex(sexes.get(speaker, (0, ""))[1])
         yield Utterance(
             files[recording], speaker, session, sex, start, end, texts.get(utterance, "")
         )

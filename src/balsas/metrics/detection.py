@@ -58,16 +58,21 @@ class Tally:
 
     def min_cllr(self) -> float:
         """Cllr after the best monotonic recalibration, found by pooling adjacent violators."""
-        from scipy.optimize import isotonic_regression
         from scipy.special import xlogy
+
+        genuine, impostor, posterior = self.pooled()
+        cost = xlogy(genuine, posterior).sum() + xlogy(impostor, (1 - posterior).clip(1e-300)).sum()
+        return abs(float(cost / (2 * np.log(2))))
+
+    def pooled(self) -> tuple[Array, Array, Array]:
+        """Each bin's share of both kinds of trial, and its best posterior at even odds."""
+        from scipy.optimize import isotonic_regression
 
         genuine, impostor = self.genuine / self.genuine.sum(), self.impostor / self.impostor.sum()
         used = genuine + impostor > 0
         genuine, impostor = genuine[used], impostor[used]
         total = genuine + impostor
-        posterior = isotonic_regression(genuine / total, weights=total).x
-        cost = xlogy(genuine, posterior).sum() + xlogy(impostor, (1 - posterior).clip(1e-300)).sum()
-        return abs(float(cost / (2 * np.log(2))))
+        return genuine, impostor, isotonic_regression(genuine / total, weights=total).x
 
 
 def bins_of(scores: Array, is_target: Array) -> tuple[Array, int]:
@@ -86,6 +91,14 @@ def log_losses(llrs: Array, is_target: Array | bool) -> Array:
 def cllr(genuine: Array, impostor: Array) -> float:
     """The mean cost of ratios: 0 is perfect, and 1 is as good as always saying 1."""
     return float(log_losses(genuine, True).mean() + log_losses(impostor, False).mean()) / 2
+
+
+def cross_entropy(llrs: Array, genuine: Array, impostor: Array, log_odds: Array) -> Array:
+    """In bits, at each prior's log odds, for ratios that carry these shares of each kind."""
+    prior, posterior = 1 / (1 + np.exp(-log_odds)), llrs + log_odds[:, None]
+    costs = log_losses(posterior, True) @ genuine, log_losses(posterior, False) @ impostor
+    entropy: Array = prior * costs[0] + (1 - prior) * costs[1]
+    return entropy
 
 
 def equal_error_rate(genuine: Array, impostor: Array) -> float:

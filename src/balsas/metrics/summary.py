@@ -43,6 +43,17 @@ def intervals(
     return {name: (float(low), float(high)) for name, (low, high) in spans.items()}
 
 
+def misleading(
+    llrs: Array, is_target: Array, speakers: tuple[Array, Array], draws: int
+) -> list[tuple[float, float, float]]:
+    """For same-speaker and then other trials: the percentage that mislead, and its 95%."""
+    kinds, wrong = (~is_target).astype(int), np.where(is_target, llrs < 0, llrs > 0)
+    sums = [(wrong, kinds, 2), (np.ones(len(llrs)), kinds, 2)]
+    drawn = [100 * some / every for some, every in resample(*speakers, is_target, sums, draws)]
+    low, high = np.quantile(drawn, [0.025, 0.975], axis=0).tolist()
+    return [(100 * float(wrong[kinds == k].mean()), low[k], high[k]) for k in (0, 1)]
+
+
 def _readings(values: Array) -> list[Array]:
     """The values as decisions read them and, where that differs, as ratios do."""
     return [for_ranking(values), np.nan_to_num(values)] if np.isnan(values).any() else [values]

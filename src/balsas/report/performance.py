@@ -23,9 +23,9 @@ def plot_performance(
     folder: Path, scores: Mapping[str, Array], is_target: Array, cmc: Mapping[str, Sequence[float]]
 ) -> list[Path]:
     painters: dict[str, Callable[[Axes], None]] = {
-        "det": partial(_det, list(scores.values()), is_target),
+        "det": partial(draw_det, list(scores.values()), is_target),
         "cmc": partial(_cmc, list(cmc.values())),
-        "tippett": partial(_tippett, list(scores.values()), is_target),
+        "tippett": partial(draw_tippett, list(scores.values()), is_target),
     }
     keys = [Line2D([], [], **line_style(index)) for index in range(len(scores))]
     columns = 3 if max(map(len, scores)) < 22 else 1
@@ -40,7 +40,7 @@ def plot_performance(
     return [folder / f"{name}.png" for name in painters]
 
 
-def _det(columns: Sequence[Array], is_target: Array, axes: Axes) -> None:
+def draw_det(columns: Sequence[Array], is_target: Array, axes: Axes) -> None:
     for index, values in enumerate(map(for_ranking, columns)):
         rates = np.clip(Tally.of(values[is_target], values[~is_target]).rates, 1e-6, 1 - 1e-6)
         axes.plot(*ndtri(rates), **line_style(index))
@@ -63,7 +63,7 @@ def _cmc(curves: Sequence[Sequence[float]], axes: Axes) -> None:
     axes.set(ylabel="Recordings whose speaker is within that rank (%)")
 
 
-def _tippett(columns: Sequence[Array], is_target: Array, axes: Axes) -> None:
+def draw_tippett(columns: Sequence[Array], is_target: Array, axes: Axes) -> None:
     shares = np.linspace(0, 1, 1001)
     for index, values in enumerate(columns):
         log10 = np.nan_to_num(values) / np.log(10)

@@ -4,10 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from balsas.audio.detector import Detector
-from balsas.calibration.backend import Weighed
+from balsas.calibration.backend import Weighed, any_of
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.method import Recipe
@@ -57,9 +55,7 @@ class System(ABC):
 
     @staticmethod
     def any_of(llrs: Array) -> Array:
-        """The log ratio that one of the voices along the first axis, whichever, is the known."""
-        combined: Array = np.logaddexp.reduce(llrs, axis=0) - np.log(len(llrs))
-        return combined
+        return any_of(llrs)
 
     def details(self, known: Enrolment, probe: Probe) -> dict[str, Any]:
         """What else can be said of one pair, as fields of `Speaker`."""

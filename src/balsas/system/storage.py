@@ -112,6 +112,6 @@ def _restore(recipe: Recipe, arrays: Arrays, detector: Detector, compute: Comput
         if stored := unnest(f"{band}/backend", arrays):
             methods[band] = recipe.restore(unnest(f"{band}/method", arrays), band, compute)
             backends[band] = Backend.restore(methods[band], stored)
-    if recipe.bands[0] not in backends:
+    if not backends:
         raise KeyError(recipe.bands[0])
     return Calibrated(Analyser(recipe, methods, detector), backends)

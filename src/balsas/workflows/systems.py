@@ -105,11 +105,11 @@ def open_raw(
 
 
 @contextmanager
-def naming_remedies() -> Iterator[None]:
+def naming_remedies(other: str = f"pass --method {BUILT_IN}") -> Iterator[None]:
     try:
         yield
     except HubError as error:
-        message = f"{error}; {HOW_TO_GET}, or pass --method {BUILT_IN}, which needs no download"
+        message = f"{error}; {HOW_TO_GET}, or {other}, which needs no download"
         raise HubError(error.code, message) from error
 
 

@@ -43,7 +43,7 @@ def compare(
     questioned_speaker: options.QuestionedSpeaker = None,
     questioned_labels: options.QuestionedLabels = None,
     threads: options.Threads = None,
-    exact: Annotated[bool, Option("--exact", help="Always on for this command.")] = True,
+    exact: options.AlwaysExact = True,
     as_json: options.Json = False,
 ) -> None:
     """Weigh whether the known speaker talks in the questioned recording."""

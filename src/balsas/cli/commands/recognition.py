@@ -13,7 +13,7 @@ app = group()
 
 _Audio = Annotated[str, Argument(help="Any audio or video file.")]
 # For a recording or two, the faster arithmetic takes longer to start than it saves.
-_Exact = Annotated[bool, Option("--exact", help="Always on for this command.")]
+_Exact = options.AlwaysExact
 
 
 @app.command()

@@ -21,12 +21,12 @@ class ModelFile:
     sha256: str
 
 
-def find_model() -> ModelFile:
-    if chosen := os.environ.get("BALSAS_MODEL"):
+def find_model(given: Path | None = None) -> ModelFile:
+    if chosen := given or os.environ.get("BALSAS_MODEL"):
         try:
             return _hashed(Path(chosen).expanduser())
         except OSError as error:
-            message = f"BALSAS_MODEL is {chosen}: {error.strerror}"
+            message = f"{'' if given else 'BALSAS_MODEL is '}{chosen}: {error.strerror}"
             raise UnavailableError("model_unavailable", message) from error
     return fetch_model()
 

@@ -26,7 +26,7 @@ class Neural(Recipe):
 
     def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method:
         """The weights are given. Only their activations are measured, for INT8."""
-        network = Network(find_model())
+        network = Network(find_model(compute.network))
         parameters = {"signature": network.signature}
         if network.tail:
             pieces = (next(network_input(speech)) for speech in islice(background, _RANGE_CLIPS))
@@ -35,7 +35,7 @@ class Neural(Recipe):
         return _method(network, parameters, compute)
 
     def restore(self, parameters: Arrays, band: Band, compute: Compute) -> Method:
-        network = Network(find_model())
+        network = Network(find_model(compute.network))
         if not same_weights(network.signature, parameters["signature"]):
             raise OtherWeightsError(
                 "model_mismatch",

@@ -169,8 +169,10 @@ class Gallery(Store):
         """A new gallery from the same recordings. Moved ones are looked for under `audio`."""
         from balsas.workflows.gallery.reenrolment import reenrol
 
-        running = vars(self.compute)
-        opener = partial(Gallery, method=method, system=system, settings=settings, **running)
+        exact, threads = self.compute.exact, self.compute.threads
+        opener = partial(
+            Gallery, method=method, system=system, settings=settings, exact=exact, threads=threads
+        )
         with serial_algebra():
             return reenrol(self, Path(output), opener, Path(audio) if audio else None, progress)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from balsas.calibration.takes import LabelledTake
+from balsas.core.arrays import nest_all
 from balsas.core.method import Band, Recipe
 from balsas.core.progress import Progress, tracked
 from balsas.core.refusals import attempt
@@ -26,6 +27,12 @@ class Entry:
     labels: LabelledTake  # without features
     # For each method that was given this take; None if it could make nothing of it.
     voices: Mapping[Recipe, Voice | None]
+
+    def fused(self, members: Sequence[Recipe]) -> Voice:
+        """As a fusion of these would have analysed it."""
+        parts = [self.voices[member] for member in members]
+        features = nest_all((index, part.features) for index, part in enumerate(parts) if part)
+        return Voice(features, self.labels.condition)
 
 
 def analyse_population(

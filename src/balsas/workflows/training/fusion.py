@@ -17,10 +17,9 @@ from balsas.calibration.fusion import Weighting
 from balsas.calibration.normaliser import Normaliser
 from balsas.calibration.ratio import pair_importance
 from balsas.calibration.trials import choose_trials
-from balsas.core.arrays import Array, nest_all
+from balsas.core.arrays import Array
 from balsas.core.refusals import attempt
 from balsas.methods.fusion import Fusion
-from balsas.system.analyser import Voice
 from balsas.system.calibrated import Calibrated
 from balsas.system.fused import Fused
 from balsas.workflows.parallel import map_in_order
@@ -71,12 +70,8 @@ def _without(
 
 
 def _score(system: Fused, entries: Sequence[Entry], per_probe: int) -> Iterator[tuple[Array, ...]]:
-    def voice(entry: Entry) -> Voice:
-        parts = [entry.voices[member.recipe] for member in system.members]
-        features = nest_all((index, part.features) for index, part in enumerate(parts) if part)
-        return Voice(features, entry.labels.condition)
-
-    enrolled = [attempt(system.enrol, voice(entry)) for entry in entries]
+    recipes = [member.recipe for member in system.members]
+    enrolled = [attempt(system.enrol, entry.fused(recipes)) for entry in entries]
     takes = [entry.labels for entry, one in zip(entries, enrolled, strict=True) if one]
     known = [one for one in enrolled if one]
     points = locate([take.condition for take in takes])

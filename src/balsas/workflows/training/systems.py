@@ -45,7 +45,7 @@ def fit_systems(
     visits = Counter(session.speaker for session in sessions)
     systems = {system.recipe: system for system in ready}
     parts = list(dict.fromkeys(part for recipe in recipes for part in parts_of(recipe)))
-    backgrounds = {part: _choose_background(visits, part.needs.background_share) for part in parts}
+    backgrounds = {part: choose_background(visits, part.needs.background_share) for part in parts}
     analysers = [
         systems[part].analyser
         if part in systems
@@ -70,7 +70,7 @@ def fit_systems(
     return [fitted[recipe] for recipe in recipes]
 
 
-def _choose_background(visits: Counter[str], share: float) -> frozenset[str]:
+def choose_background(visits: Counter[str], share: float) -> frozenset[str]:
     """Every speaker who has one session, and others too if those are too few."""
     returning = sum(count > 1 for count in visits.values())
     order = sorted(visits, key=lambda name: (visits[name] > 1, zlib.crc32(ascii(name).encode())))

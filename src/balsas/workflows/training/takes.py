@@ -76,7 +76,7 @@ class Studio:
         if len(samples) < MIN_SPEECH_SECONDS * RATE:
             return
         for number, oddity in [*((number, "") for number in numbers), *(oddities or {}).items()]:
-            rng = _generator(session, number)
+            rng = generator_for(session, number)
             if oddity:
                 take = ODDITIES[oddity](samples[: _ODD_SECONDS * RATE], rng)
             else:
@@ -94,7 +94,7 @@ class Studio:
             for clip in read_session(replace(session, utterances=(utterance,)), self.warn)
         ]
         for number in numbers if said else ():
-            rng = _generator(session, number)
+            rng = generator_for(session, number)
             drawn = [said[index] for index in rng.permutation(len(said))]
             if number % 2:
                 chosen = drawn[: rng.integers(1, _PROMPT_UTTERANCES + 1)]
@@ -120,7 +120,7 @@ class Studio:
                 yield speech, simulated
 
 
-def _generator(session: Session, number: int) -> np.random.Generator:
+def generator_for(session: Session, number: int) -> np.random.Generator:
     seed = zlib.crc32(f"{session.speaker}/{session.name}".encode(errors="replace"))
     return np.random.default_rng([seed, number])
 
@@ -132,9 +132,11 @@ def _excerpt(samples: Array, rng: np.random.Generator) -> Array:
     return samples[int(rng.integers(len(samples) - length + 1)) :][:length]
 
 
-def read_session(session: Session, warn: Callable[[str], None]) -> list[Array]:
+def read_session(
+    session: Session, warn: Callable[[str], None], seconds: float = _SESSION_SECONDS
+) -> list[Array]:
     """The samples of its first utterances. Those that cannot be read are reported and skipped."""
-    clips, room = [], float(_SESSION_SECONDS)
+    clips, room = [], float(min(seconds, _SESSION_SECONDS))
     for utterance in session.utterances:
         end = min(utterance.end, utterance.start + room)
         try:

@@ -1,0 +1,361 @@
+// All of a report's wording. Copy this file, translate or replace it, and name the copy as
+// `template` in the case file. It must define `plot-labels` and `report`, which gets result.json.
+
+#let language = "en"
+
+#let plot-labels = (
+  tippett-x: "Likelihood ratio (log₁₀)",
+  tippett-y: "Share of pairs (%)",
+  det-x: "False accepts (%)",
+  det-y: "False rejects (%)",
+  ece-x: "Prior odds (log₁₀)",
+  ece-y: "Cross-entropy (bits)",
+  same: "Same speaker, below",
+  different: "Different, above",
+  case: "This case",
+  case-threshold: "This case's ratio as a threshold",
+  system: "This system",
+  best: "Best calibration",
+  neutral: "Always a ratio of 1",
+)
+
+// The verbal scale's words, from those in the case file.
+#let strengths = (
+  no: "no",
+  weak: "weak",
+  limited: "limited",
+  moderate: "moderate",
+  "moderately strong": "moderately strong",
+  strong: "strong",
+  "very strong": "very strong",
+  "extremely strong": "extremely strong",
+)
+
+#let fixed(value, digits) = {
+  let (whole, ..rest) = str(calc.round(float(value), digits: digits)).split(".")
+  if digits == 0 { whole } else { whole + "." + (rest.at(0, default: "") + "000").slice(0, digits) }
+}
+
+#let two-figures(value) = {
+  let rounded = calc.round(float(value), digits: 1 - calc.floor(calc.log(value)))
+  if rounded < 10 { return str(rounded) }
+  str(int(rounded)).clusters().rev().chunks(3).map(array.join).join(",").rev()
+}
+
+#let ratio-of(llr) = {
+  let times = two-figures(calc.exp(calc.abs(llr)))
+  if llr < 0 and times != "1" { "1/" + times } else { times }
+}
+
+#let clock(seconds) = {
+  let tenths = int(calc.round(seconds * 10))
+  let rest = fixed(calc.rem(tenths, 600) / 10, 1)
+  str(calc.quo(tenths, 600)) + ":" + (if rest.len() < 4 { "0" }) + rest
+}
+
+// Text as it was typed. A long word may break anywhere, and gains no hyphen.
+#let typed(words) = {
+  show regex("\S{25,}"): word => word.text.clusters().chunks(4).map(c => box(c.join())).join()
+  words
+}
+
+#let flag-text(flag) = {
+  let (subject, value) = (flag.subject, flag.value)
+  let seconds() = fixed(calc.floor(value * 10) / 10, 1)
+  (
+    too_little_speech: () => [#subject has only #seconds() s of one person's speech; at least 3 s are needed.],
+    short_known: () => [The known speech (#subject) lasts #seconds() s, less than the 30 s advised.],
+    short_questioned: () => [A voice in #subject has #seconds() s of speech, less than the 10 s advised.],
+    noisy: () => [#subject is noisy: its signal-to-noise ratio is below 10 dB.],
+    clipped: () => [#subject is distorted by clipping.],
+    brief_voices: () => [#subject also holds speech that is too brief to compare. The finding says nothing about it.],
+    shared_distortion: () => [The known speech and #subject seem to share an unusual distortion, which makes any two voices alike.],
+    codec_assumed: () => [The coding that #subject went through could not be reproduced exactly; typical ones stood in for it.],
+    condition_not_reached: () => [The population could not be brought close to the length or quality of #subject.],
+    small_population: () => [Only #int(value) speakers of the population were tested in two sessions, fewer than the 30 advised.],
+    poor_validation: () => [In tests under these conditions the method did not tell speakers apart reliably: Cllr may be as high as #fixed(value, 2), and must be below 0.9.],
+    no_validation: () => [The method could not be tested on this population under these conditions.],
+    method_refuses: () => [The exhibits hold too little of the speech that this method needs.],
+    outside_validation: () => [The exhibits lie too far outside the conditions that could be tested.],
+    weakened: () => [The exhibits lie at the edge of the conditions tested, so the ratio was drawn toward 1.],
+  ).at(flag.code)()
+}
+
+#let decisive = (
+  "too_little_speech", "shared_distortion", "poor_validation", "no_validation", "method_refuses",
+  "outside_validation",
+)
+
+#let strength(case, band) = {
+  let words = case.scale.at(band).at(1)
+  strengths.at(words, default: words)
+}
+
+#let verdict(case, finding) = {
+  let reasons = finding.flags.filter(flag => flag.code in decisive).map(flag-text).join(" ")
+  if finding.outcome == "unsuitable" [
+    *Unsuitable for comparison.* #reasons No ratio is given, and neither proposition is supported.
+  ] else if finding.outcome == "not_validated" [
+    *No ratio can be given.* #reasons Neither proposition is supported.
+  ] else {
+    let (more, less) = if finding.llr > 0 { (1, 2) } else { (2, 1) }
+    [*Likelihood ratio: #ratio-of(finding.llr).* ]
+    if finding.band == 0 [
+      The findings are about as probable under one proposition as under the other. They give
+      *no support* to either.
+    ] else [
+      The findings are about #two-figures(finding.ratio) times more probable if proposition #more
+      is true than if proposition #less is true. This is
+      *#strength(case, finding.band) support for proposition #more*.
+    ]
+    if finding.bounded [ The ratio was bounded: the tests made for this case cannot support a stronger one.]
+  }
+}
+
+#let population-text(population) = {
+  let filter = population.filter.pairs().map(((key, values)) => key + ": " + values.join(" or "))
+  if population.description != "" { typed(population.description) } else {
+    [people like the #population.speakers speakers of “#typed(population.path)”]
+    if filter != () [ (#typed(filter.join("; ")))]
+  }
+}
+
+#let facts(..rows) = table(columns: (auto, 1fr), stroke: none, inset: (x: 4pt, y: 2.5pt), ..rows)
+#let ruled = table.with(stroke: (x, y) => (bottom: 0.4pt + gray), inset: 4pt)
+
+#let summary(case) = {
+  let names(exhibits) = exhibits.map(one => [#one.id (#typed(one.path))]).join(", ")
+  let main = case.findings.filter(finding => not finding.is_second_opinion)
+  text(size: 10pt)[FORENSIC SPEAKER COMPARISON]
+  block(above: 0.7em, text(size: 1.7em, weight: "bold", typed(case.title)))
+  [#case.date#if case.examiner != "" [ · Examiner: #typed(case.examiner)]]
+
+  [== The question]
+  if case.question != "" { par(typed(case.question)) } else [
+    Does the known speaker talk in the questioned recording?
+  ]
+  facts([Known:], names(case.known), [Questioned:], names(case.questioned))
+
+  [== The two propositions]
+  let own = case.propositions
+  enum(
+    if own != none { typed(own.same) } else [The known speaker talks in the questioned recording.],
+    if own != none { typed(own.different) } else [
+      The known speaker does not talk in it. Whoever does is from the relevant population.
+    ],
+  )
+  [The relevant population: #population-text(case.population).]
+
+  [== The finding]
+  for finding in main {
+    block(width: 100%, inset: 8pt, fill: luma(240))[
+      #if main.len() > 1 [*#finding.questioned.* ]#verdict(case, finding)
+    ]
+  }
+  if main.len() > 1 [Each recording is weighed by itself. These ratios must not be multiplied. ]
+  if main.len() < case.findings.len() [
+    Second opinions from other methods are in the technical part. They rest on the same speech, and
+    must not be multiplied with this finding.
+  ]
+
+  [== Its limits]
+  list(
+    [A ratio weighs the speech findings alone. It is not the probability that either proposition
+      is true, which also depends on the other evidence and is for the court to judge.],
+    [It holds only as far as the population resembles those who could have made the recording.],
+    [Whether the recordings are authentic (replayed, edited or synthetic) was not examined.],
+    ..main.map(f => f.flags).flatten().dedup().filter(f => f.code not in decisive).map(flag-text),
+  )
+}
+
+#let timeline(exhibit) = {
+  let rows = exhibit.voices.map(voice => (
+    [#typed(voice.name)#if not voice.used [ (not used)]],
+    box(width: 100%, height: 8pt, fill: luma(235), for (start, end) in voice.intervals {
+      let share(seconds) = 100% * seconds / exhibit.seconds
+      place(dx: share(start), rect(width: share(end - start), height: 8pt, fill: if voice.used { black } else { gray }))
+    }),
+  ))
+  block(breakable: rows.len() > 20, grid(
+    columns: (22%, 1fr), row-gutter: 4pt, align: horizon,
+    ..rows.flatten(), [], text(size: 8pt)[0:00.0 #h(1fr) #clock(exhibit.seconds)],
+  ))
+}
+
+#let exhibit-section(exhibit) = {
+  let c = exhibit.condition
+  [=== #exhibit.id: #typed(exhibit.path)]
+  facts(
+    [SHA-256], text(size: 9pt, exhibit.sha256),
+    [Format], [#exhibit.codec in #exhibit.container, #exhibit.rate Hz, #exhibit.channels channel(s), #fixed(exhibit.seconds, 1) s],
+    [Speech used], if c == none [none] else [
+      #fixed(c.speech_seconds, 1) s; bandwidth #fixed(c.bandwidth_hz, 0) Hz; SNR #fixed(c.snr_db, 0) dB;
+      reverberation time #fixed(c.reverberation_seconds, 1) s (estimates)
+    ],
+    [Clipping], [#fixed(100 * exhibit.clipping, 2) in 100 samples],
+    [Chosen by], if exhibit.chosen_by == "examiner" [the examiner; pauses were removed by the program] else [the program],
+  )
+  if exhibit.voices != () { timeline(exhibit) }
+  for voice in exhibit.voices.filter(voice => voice.used) {
+    let spans = voice.intervals.map(((start, end)) => box[#clock(start)–#clock(end)])
+    par(text(size: 8pt)[
+      #typed(voice.name), channel #voice.channel, #fixed(voice.speech_seconds, 1) s:
+      #spans.slice(0, calc.min(spans.len(), 60)).join(", ")#if spans.len() > 60 [, and more in result.json]
+    ])
+  }
+}
+
+#let validation-section(case, finding) = {
+  let v = finding.validation
+  let row(name, key, digits) = (
+    name, fixed(v.at(key), digits), v.intervals.at(key).map(x => fixed(x, digits)).join(" to "),
+  )
+  let measures(c) = (
+    fixed(c.speech_seconds, 0), fixed(c.bandwidth_hz, 0), fixed(c.snr_db, 0), fixed(c.clarity_db, 0),
+  )
+  [The system #finding.system was tested on #v.speakers speakers, #v.returning_speakers of them in
+    two or more sessions: #v.same_speaker_pairs same-speaker and #v.different_speaker_pairs
+    different-speaker pairs. These rest on #v.independent_pairs.at(0) pairs of sessions and
+    #v.independent_pairs.at(1) pairs of speakers. The ratio is bounded at
+    #v.bounds.map(ratio-of).join(" and ").]
+  block(breakable: false, ruled(
+    columns: (1fr, auto, auto), align: (left, right, right),
+    table.header[*Test result*][*Value*][*95% interval*],
+    ..row([Cllr (0 is perfect; 1 is no information)], "cllr", 3),
+    ..row([Minimum Cllr], "min_cllr", 3),
+    ..row([Equal error rate, %], "eer", 1),
+    ..row([Same-speaker pairs with a ratio below 1, %], "misleading_same_speaker", 1),
+    ..row([Different-speaker pairs with a ratio above 1, %], "misleading_different_speaker", 1),
+  ))
+  block(breakable: false, ruled(
+    columns: (1fr,) + (auto,) * 4, align: (left,) + (right,) * 4,
+    table.header[*Condition*][*Speech, s*][*Band, Hz*][*SNR, dB*][*C50, dB*],
+    ..v.simulations.map(one => {
+      let exhibit = (case.known + case.questioned).find(e => e.id == one.exhibit)
+      let steps = (("room",) * int(one.added_room) + ("noise",) * int(one.added_noise)
+        + ("clipping",) * int(one.clipped) + (one.codecs.join(" or "),) * int(one.codecs != ()))
+      let each = exhibit.voices.filter(voice => voice.used).map(voice => fixed(voice.speech_seconds, 0))
+      (
+        exhibit.id, each.join(", "), ..measures(exhibit.condition).slice(1),
+        [Population, median#if steps != () [; added: #steps.join(", ")]], ..measures(one.reached),
+      )
+    }).flatten(),
+  ))
+  block(breakable: false)[
+    #grid(columns: (1fr,) * 3, ..("tippett", "det", "ece").map(name => image(finding.folder + "/" + name + ".svg")))
+    #text(size: 9pt)[Tippett plot, detection error trade-off, and empirical cross-entropy of the
+      tests for #finding.questioned with #finding.method. #if finding.llr != none [The last marks the prior odds that this case's ratio would turn into even odds.]]
+  ]
+}
+
+#let finding-section(case, finding) = {
+  let settings = finding.settings.pairs().map(((key, value)) => key + " = " + repr(value))
+  [=== #finding.questioned, method #finding.method#if finding.is_second_opinion [ (second opinion)]]
+  if settings != () { par[Settings: #typed(settings.join(", ")).] }
+  par(verdict(case, finding))
+  list(..finding.flags.filter(flag => flag.code not in decisive).map(flag-text))
+  if finding.voices.len() > 1 {
+    par[The ratio is for any one of #finding.voices.len() voices, and was calibrated and tested as
+      such. Picking the best voice afterwards would overstate it. Each alone gives:
+      #finding.voices.pairs().map(((name, llr)) => [#typed(name), #ratio-of(llr)]).join("; ").]
+  }
+  if finding.validation != none { validation-section(case, finding) }
+}
+
+#let scale-table(case) = ruled(
+  columns: (1fr, 1fr, 1fr),
+  table.header[*Ratio for proposition 1*][*Ratio for proposition 2*][*Support*],
+  ..case.scale.enumerate().map(((band, (limit, _))) => {
+    let figure = two-figures(if limit == none { case.scale.at(band - 1).at(0) } else { limit })
+    let cells = if limit == none { ([above #figure], [below 1/#figure]) } else { ([up to #figure], [down to 1/#figure]) }
+    (..cells, if band == 0 [none] else { strength(case, band) })
+  }).flatten(),
+)
+
+#let technical(case) = [
+  = Technical part
+
+  == Exhibits
+  Each exhibit was hashed before and after the work, and did not change. No questioned speech was
+  found to be a copy of known speech.
+  #for exhibit in case.known + case.questioned { exhibit-section(exhibit) }
+
+  == Population
+  #let population = case.population
+  #facts(
+    [Source], typed(population.path),
+    [Filter], if population.filter == (:) [none: everyone] else {
+      typed(population.filter.pairs().map(((key, values)) => key + ": " + values.join(" or ")).join("; "))
+    },
+    [Size], [#population.speakers speakers, #population.returning_speakers with two or more sessions; #population.sessions sessions, #population.files files],
+    [SHA-256], text(size: 9pt, population.sha256),
+  )
+
+  #if case.findings.any(finding => finding.validation != none) [
+    == Method
+    The population's recordings were brought by simulation to the coding, bandwidth, noise,
+    reverberation and length of the exhibits. Each test pair has one side in the known and one in
+    the questioned condition. Same-speaker pairs come from different sessions.
+    #if population.has_sexes [Different-speaker pairs are of one sex.] else [The population does not give every speaker's sex, so different-speaker pairs may be of two sexes, which makes the tests easier.]
+
+    The method scores the likeness of two voices. The score is compensated for the condition where
+    the method allows, standardised against other speakers, and turned into a likelihood ratio by
+    logistic regression. All of these stages were fitted on this population alone, in 32-bit
+    arithmetic. For the tests its speakers were dealt into three groups, and each group was scored
+    by stages, bounds included, that were fitted on the other two. Speakers who trained a background model were not tested. The
+    same stages, fitted on everyone, gave the finding. Intervals come from a bootstrap over speakers.
+
+    The ratio stops at the empirical lower and upper bounds of the tests, and never exceeds one
+    more than the number of pairs of speakers, or its reciprocal the pairs of sessions, behind them.
+  ]
+
+  #for (number, finding) in case.findings.enumerate() {
+    if finding.validation != none { pagebreak(weak: true) }
+    if number == 0 [== Findings and validation]
+    finding-section(case, finding)
+  }
+
+  == Verbal scale
+  #block(breakable: false, scale-table(case))
+
+  == Limits
+  - Authenticity (replay, editing, synthesis) was not examined.
+  - Disguise, illness, emotion, ageing, language and speaking style are tested only as far as the population's recordings hold them.
+  - Rooms, noise and lines were simulated from estimates, and differ from the real ones in detail.
+  - Finding speech and parting voices is automatic where the examiner made no choice, and can err. Those errors, and overlapping speech, are not part of the tests.
+  - The parts that find speech, part voices and sort speech sounds were trained on read English and not refitted. They give no score.
+  #if case.network != none [- The network's training speakers are not published, so an overlap with the population or the exhibits cannot be ruled out.]
+  - No conformity with any forensic standard or guideline is claimed.
+
+  #if case.warnings != () [
+    == Notes from the program
+    #set text(size: 9pt)
+    #list(..case.warnings.slice(0, calc.min(case.warnings.len(), 30)).map(typed))
+    #if case.warnings.len() > 30 [There are more in result.json.]
+  ]
+
+  == Repeating the work
+  With this folder, the exhibits and the population, `balsas case verify` repeats the work offline
+  and names any difference.
+  #facts(
+    [Software], case.software.pairs().map(pair => pair.join(" ")).join(", "),
+    ..if case.network != none { ([Network], [CAM++, SHA-256 #text(size: 9pt, case.network)]) },
+  )
+]
+
+#let report(case) = {
+  set document(title: case.title)
+  set text(lang: language, size: 11pt, hyphenate: false, ligatures: false)
+  set page(paper: "a4", margin: 2.2cm, footer: context text(size: 9pt)[
+    Speaker comparison of #case.date #h(1fr) Page #counter(page).display("1 / 1", both: true)
+  ])
+  // Smaller type where that keeps the summary on one page.
+  layout(room => {
+    let fits(size) = measure(width: room.width, text(size: size, summary(case))).height < room.height
+    let size = (11pt, 10pt, 9pt, 8pt).find(fits)
+    text(size: if size == none { 10pt } else { size }, summary(case))
+  })
+  pagebreak()
+  set text(size: 10pt)
+  technical(case)
+}

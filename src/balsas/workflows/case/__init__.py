@@ -1,0 +1,1 @@
+"""Forensic casework: a comparison that is validated for its own conditions, and its report."""

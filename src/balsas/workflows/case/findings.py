@@ -1,0 +1,196 @@
+"""A case's work, from its files to its findings. Nothing here writes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from balsas.calibration.backend import any_of
+from balsas.calibration.crossed import weigh_together
+from balsas.core.errors import InputError, UsageError
+from balsas.core.method import Compute
+from balsas.core.progress import Progress
+from balsas.core.verbal import band_of, two_figures
+from balsas.formats.case import Case, ExhibitEntry, bad_key
+from balsas.methods.neural.recipe import Neural
+from balsas.methods.registry import (
+    AnyRecipe,
+    make_recipe,
+    needs_text,
+    parts_of,
+    unusual_settings,
+)
+from balsas.simulation.matching import CODEC_NAMES
+from balsas.system.base import System
+from balsas.system.calibrated import Calibrated
+from balsas.workflows.case import exhibits
+from balsas.workflows.case.bench import Bench, figures_of, simulation_flags
+from balsas.workflows.case.exhibits import Exhibit
+from balsas.workflows.case.population import AMPLE_RETURNING, Population
+from balsas.workflows.case.rendering import Renderer
+from balsas.workflows.case.results import Finding, Flag, Validation
+from balsas.workflows.case.validation import Validated
+from balsas.workflows.parallel import map_in_order
+
+Locate = Callable[[str], Path]  # from a path as the case file has it
+MOST_CLLR = 0.9  # for the upper end of its interval
+
+_LEAST_TRUST, _NOTABLE_DOUBT = 0.5, 0.85
+
+
+class Heard(NamedTuple):
+    known: list[Exhibit]
+    questioned: list[Exhibit]
+    usable: list[Exhibit]  # of the known
+    screen: Calibrated
+
+
+class Answer(NamedTuple):
+    llr: float
+    score: float
+    bounded: bool
+    trust: float
+    voices: dict[str, float]
+
+
+def recipes_of(case: Case, path: Path) -> list[AnyRecipe]:
+    """The method, then the second opinions. It also checks what else only the product knows."""
+    asked = [("method", case.method, None), ("settings", case.method, case.settings)]
+    recipes = []
+    for key, label, settings in [
+        *asked,
+        *(("second_opinions", x, None) for x in case.second_opinions),
+    ]:
+        try:
+            recipes.append(make_recipe(label, settings))
+        except UsageError as error:
+            raise bad_key(path, key, error) from None
+        if needs_text(recipes[-1]):
+            raise bad_key(
+                path, key, f"{label} compares prompted words; expected a free-text method"
+            )
+    for entry in (*case.known, *case.questioned):
+        if entry.codec and entry.codec.casefold() not in CODEC_NAMES:
+            raise bad_key(path, "codec", f"expected one of {', '.join(CODEC_NAMES)}")
+    return list(dict.fromkeys(recipes[1:]))
+
+
+def needs_network(recipes: Sequence[AnyRecipe]) -> bool:
+    return any(isinstance(part, Neural) for recipe in recipes for part in parts_of(recipe))
+
+
+def hear_exhibits(case: Case, locate: Locate, screen: Calibrated, threads: int) -> Heard:
+    """`screen` is a shipped system, which parts the voices and checks them. It gives no number."""
+
+    def examine(job: tuple[str, ExhibitEntry]) -> Exhibit:
+        name, entry = job
+        labels = locate(entry.labels) if entry.labels else None
+        return exhibits.examine(name, entry, locate(entry.path), labels, screen, name[0] == "K")
+
+    sides = ("K", case.known), ("Q", case.questioned)
+    jobs = [(f"{side}{n}", entry) for side, entries in sides for n, entry in enumerate(entries, 1)]
+    found = list(map_in_order(examine, jobs, threads))
+    known, questioned = found[: len(case.known)], found[len(case.known) :]
+    exhibits.refuse_shared_audio(known, questioned)
+    return Heard(known, questioned, exhibits.distinct_known(known, screen), screen)
+
+
+def find(
+    case: Case,
+    recipes: Sequence[AnyRecipe],
+    heard: Heard,
+    population: Population,
+    renderer: Renderer,
+    compute: Compute,
+    progress: Progress,
+) -> Iterator[tuple[Finding, Validated | None]]:
+    targets, pilots = None, None
+    for exhibit in heard.questioned:
+        flags = exhibits.flags_of(heard.known, True) + exhibits.flags_of([exhibit], False)
+        blank = [
+            Finding(
+                exhibit.id,
+                one.name,
+                unusual_settings(one),
+                one is not recipes[0],
+                "unsuitable",
+                flags,
+            )
+            for one in recipes
+        ]
+        is_short = any(flag.code == "too_little_speech" for flag in flags)
+        if is_short or exhibits.share_a_distortion(heard.screen, heard.usable, exhibit):
+            flags += [] if is_short else [Flag("shared_distortion", exhibit.id)]
+            yield from ((finding, None) for finding in blank)
+            continue
+        pilots = pilots or renderer.pilots(population.sessions)
+        targets = targets or [renderer.target(one, pilots) for one in heard.usable]
+        target = renderer.target(exhibit, pilots)
+        bench = Bench(
+            case.population, population.sessions, renderer, targets, target, compute, progress
+        )
+        results, simulations = bench.validate(recipes)
+        flags += simulation_flags([*targets, target], simulations)
+        for finding, result in zip(blank, results, strict=True):
+            if isinstance(result, InputError):
+                renderer.warn(f"{finding.method}: {case.population}: {result}")
+                yield (
+                    replace(
+                        finding, outcome="not_validated", flags=[*flags, Flag("no_validation")]
+                    ),
+                    None,
+                )
+            else:
+                validation = figures_of(result, len(exhibit.used), simulations)
+                yield _conclude(case, finding, result, validation, heard.usable, exhibit), result
+
+
+def weigh(system: System, validation: Validation, known: list[Exhibit], exhibit: Exhibit) -> Answer:
+    """The exhibits through a case's own system."""
+    enrolment = system.enrol(system.pool([system.analyse(one.used[0].speech) for one in known]))
+    probes = (system.prepare(system.analyse(found.speech)) for found in exhibit.used)
+    scores, llrs, trust, at_bound = np.array([system.weigh([enrolment], p) for p in probes])[
+        ..., 0
+    ].T
+    voices = {
+        voice.name: llr for voice, llr in zip(exhibit.record().voices, llrs.tolist(), strict=False)
+    }
+    if len(scores) > 1:
+        joint, bounds = np.array(validation.joint), np.array(validation.bounds)
+        scores, llrs, _, at_bound = weigh_together(any_of(scores[:, None]), joint, bounds)
+    return Answer(float(llrs[0]), float(scores[0]), bool(at_bound[0]), float(trust.min()), voices)
+
+
+def _conclude(
+    case: Case,
+    finding: Finding,
+    validated: Validated,
+    validation: Validation,
+    known: list[Exhibit],
+    exhibit: Exhibit,
+) -> Finding:
+    flags = [*finding.flags]
+    if validation.returning_speakers < AMPLE_RETURNING:
+        flags.append(Flag("small_population", value=validation.returning_speakers))
+    finding = replace(finding, outcome="not_validated", flags=flags, validation=validation)
+    if (worst := validation.intervals["cllr"][1]) >= MOST_CLLR:
+        return replace(finding, flags=[*flags, Flag("poor_validation", value=worst)])
+    try:
+        answer = weigh(validated.system, validation, known, exhibit)
+    except InputError:
+        return replace(finding, outcome="unsuitable", flags=[*flags, Flag("method_refuses")])
+    if answer.trust < _LEAST_TRUST:
+        return replace(finding, flags=[*flags, Flag("outside_validation")])
+    return replace(
+        finding,
+        outcome="ratio",
+        flags=flags + [Flag("weakened")] * (answer.trust < _NOTABLE_DOUBT),
+        llr=answer.llr,
+        score=answer.score,
+        bounded=answer.bounded,
+        ratio=two_figures(answer.llr),
+        band=band_of(answer.llr, case.scale),
+        voices=answer.voices,
+    )

@@ -1,0 +1,188 @@
+"""Running a case into a folder that appears whole, and from which the work can be repeated."""
+
+import json
+import os
+import platform
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+import balsas
+from balsas.audio.source import as_source
+from balsas.core.errors import InputError, UsageError
+from balsas.core.method import Compute
+from balsas.core.progress import Progress, silent
+from balsas.formats.case import Case, read_case
+from balsas.formats.files import PathLike
+from balsas.methods.neural.download import find_model
+from balsas.methods.registry import BUILT_IN, DEFAULT
+from balsas.report import case as report
+from balsas.system.calibrated import Calibrated
+from balsas.system.storage import save_system
+from balsas.workflows.case import findings
+from balsas.workflows.case.population import choose_population
+from balsas.workflows.case.rendering import Renderer
+from balsas.workflows.case.results import FORMAT, CaseResult, Finding
+from balsas.workflows.case.validation import Validated
+from balsas.workflows.parallel import count_threads, serial_algebra
+from balsas.workflows.systems import naming_remedies, open_system
+from balsas.workflows.training.train import read_noises
+
+CASE, RESULT, INPUTS = "case.toml", "result.json", "inputs.json"
+NETWORK, SCREEN, SYSTEM = "network.onnx", "screening.npz", "system.npz"
+
+_LIBRARIES = "numpy", "scipy", "av", "soxr", "soundfile", "onnxruntime"
+
+
+def run_case(
+    case: PathLike, output: PathLike, *, threads: int | None = None, progress: Progress = silent
+) -> CaseResult:
+    """Validate on the population, compare, and write the report to the new folder `output`."""
+    path, output = Path(case), Path(output)
+    read = read_case(path)
+    recipes, compute = findings.recipes_of(read, path), Compute(count_threads(threads))
+
+    def locate(written: str) -> Path:
+        return path.parent / Path(written.replace("\\", "/")).expanduser()
+
+    with _drafting(output) as draft, serial_algebra():
+        shutil.copyfile(path, draft / CASE)
+        labels = report.install_template(draft, locate(read.template) if read.template else None)
+        hashes = {name: as_source(locate(name)).sha256() for name in exhibit_files(read)}
+        population = choose_population(read, path, locate(read.population))
+        with naming_remedies(f'set method = "{BUILT_IN}" in the case file'):
+            network = find_model() if findings.needs_network(recipes) else None
+            screen = open_system(DEFAULT if network else BUILT_IN, None, None, compute)
+        assert isinstance(screen, Calibrated)
+        heard = findings.hear_exhibits(read, locate, screen, compute.threads)
+        if shared := {one["sha256"] for one in population.files.values()} & {*hashes.values()}:
+            name = next(name for name in hashes if hashes[name] in shared)
+            raise InputError(
+                "bad_population", f"{name}: is in the population; take its speaker out"
+            )
+        warnings: list[str] = []
+        noises = read_noises(locate(read.noise), warnings.append) if read.noise else []
+        renderer = Renderer(screen.detector, noises, warnings.append, compute.threads)
+        found = findings.find(read, recipes, heard, population, renderer, compute, progress)
+        kept = [_keep(draft, number, *pair, labels) for number, pair in enumerate(found, 1)]
+
+        main = kept[0] if len(read.questioned) == 1 else None
+        noticed = [text for one in (*heard.known, *heard.questioned) for text in one.warnings]
+        result = CaseResult(
+            format=FORMAT,
+            title=read.title,
+            outcome=main.outcome if main else None,
+            llr=main.llr if main else None,
+            method=recipes[0].name,
+            examiner=read.examiner,
+            question=read.question,
+            propositions=read.propositions.model_dump() if read.propositions else None,
+            date=date.today().isoformat(),
+            scale=[(limit if limit < np.inf else None, words) for limit, words in read.scale],
+            known=[one.record() for one in heard.known],
+            questioned=[one.record() for one in heard.questioned],
+            population=population.record,
+            findings=kept,
+            software={
+                "balsas": balsas.__version__,
+                "python": platform.python_version(),
+                **{name: version(name) for name in _LIBRARIES},
+            },
+            network=network.sha256 if network else None,
+            warnings=noticed + sorted(set(warnings)),
+        )
+        _write_json(draft / RESULT, result.to_dict())
+        progress("Writing the report", 0, 1)
+        report.write_report(draft, RESULT)
+        save_system(draft / SCREEN, screen)
+        if network:
+            shutil.copyfile(network.path, draft / NETWORK)
+        for name in (name for name in hashes if as_source(locate(name)).sha256() != hashes[name]):
+            raise InputError("damaged", f"{locate(name)}: changed while the case was running")
+        folders = [name for name in (read.population, read.noise) if name]
+        places = {name: _places(locate(name), output) for name in (*hashes, *folders)}
+        inputs = {"places": places, "exhibits": hashes, "population": population.files}
+        _write_json(draft / INPUTS, {"format": FORMAT, **inputs, "outputs": hash_outputs(draft)})
+    return result
+
+
+def exhibit_files(case: Case) -> list[str]:
+    entries = (*case.known, *case.questioned)
+    return [name for entry in entries for name in (entry.path, entry.labels) if name]
+
+
+def hash_outputs(folder: Path) -> dict[str, str]:
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix(): as_source(file).sha256() for file in files}
+
+
+@contextmanager
+def _drafting(output: Path) -> Iterator[Path]:
+    def check() -> None:
+        if os.path.lexists(output) and not (output.is_dir() and not any(output.iterdir())):
+            raise UsageError(
+                "unwritable", f"{output}: exists, and is never overwritten; name another"
+            )
+
+    check()
+    place = output.resolve()
+    draft = place.with_name(f".{secrets.token_hex(8)}.partial")
+    draft.mkdir(mode=0o700, parents=True)
+    try:
+        yield draft
+        check()
+        if place.exists():
+            place.rmdir()
+        draft.rename(place)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _keep(
+    draft: Path, number: int, finding: Finding, validated: Validated | None, labels: dict[str, str]
+) -> Finding:
+    """Its system, its trials as `balsas evaluate` reads them, and its plots."""
+    if validated is None:
+        return finding
+    (folder := draft / f"finding-{number}").mkdir()
+    trials, crossed = validated.trials, validated.crossed
+    speakers = np.unique([take.speaker for take in validated.takes], return_inverse=True)[1]
+    sessions = np.unique(
+        [f"{t.speaker}/{t.session}" for t in validated.takes], return_inverse=True
+    )[1]
+    names = [
+        f"speaker{a}/session{b}/take{i}"
+        for i, (a, b) in enumerate(zip(speakers, sessions, strict=True))
+    ]
+    pairs = [f"{names[a]} {names[b]}" for a, b in zip(trials.known, trials.questioned, strict=True)]
+    columns = {
+        "trials": np.where(trials.is_target, "target", "nontarget"),
+        "scores": crossed.llrs,
+        "unbounded": crossed.unbounded,
+    }
+    for name, values in columns.items():
+        lines = (f"{pair} {value}\n" for pair, value in zip(pairs, values.tolist(), strict=True))
+        (folder / f"{name}.txt").write_text("".join(lines), encoding="ascii")
+    report.plot_validation(folder, crossed.llrs, trials.is_target, finding.llr, labels)
+    return replace(
+        finding, folder=folder.name, system=save_system(folder / SYSTEM, validated.system)
+    )
+
+
+def _places(path: Path, output: Path) -> list[str]:
+    """Where to look for it later: as seen from the output folder, and then where it was."""
+    whole = path.parent.resolve() / path.name
+    same_drive = whole.drive == output.resolve().drive
+    return [Path(os.path.relpath(whole, output.resolve())).as_posix()] * same_drive + [str(whole)]
+
+
+def _write_json(path: Path, value: object) -> None:
+    text = json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False)
+    path.write_text(text, encoding="utf-8", errors="replace")

@@ -1,0 +1,268 @@
+import json
+import math
+import random
+import re
+
+import numpy as np
+import pypdfium2
+import pytest
+import soundfile
+from lir.algorithms.bayeserror import elub
+from lir.data.models import LLRData
+from lir.metrics import cllr, cllr_min
+
+import balsas
+from balsas.report import case as report
+from balsas.simulation.codecs import GSM, encode
+from support import RATE, ROOT, run_balsas, samples_of
+
+
+def pages(folder):
+    document = pypdfium2.PdfDocument((folder / "out/report.pdf").read_bytes())
+    return [" ".join(page.get_textpage().get_text_range().split()) for page in document]
+
+
+def codes(finding):
+    return {flag.code for flag in finding.flags}
+
+
+def column(folder, name):
+    return np.loadtxt(folder / f"out/finding-1/{name}.txt", str).T
+
+
+def test_the_first_page_has_the_finding_and_users_text_as_typed(finished):
+    folder, result, typed = finished
+    first, *rest = pages(folder)
+    assert (
+        result.llr > 1 and json.loads((folder / "out/result.json").read_text())["llr"] == result.llr
+    )
+    for text in (*typed, "Олена Žukauskaitė"):
+        assert text.replace(" ", "") in first.replace(" ", "")
+    assert f"about {result.findings[0].ratio:g} times more probable" in first
+    assert rest[0].startswith("Technical part") and result.known[0].sha256 in rest[0]
+    assert not re.search(r"match|%", first)
+    assert codes(result.findings[0]) == {"short_known", "short_questioned", "small_population"}
+
+
+def test_trials_pair_other_sessions_and_agree_with_lir(finished):
+    folder, result, _ = finished
+    validation, (known, questioned, labels) = (
+        result.findings[0].validation,
+        column(folder, "trials"),
+    )
+    for first, second, label in zip(known, questioned, labels, strict=True):
+        (a, b, _), (c, d, _) = first.split("/"), second.split("/")
+        assert b != d and (a == c) == (label == "target")
+    truth = (labels == "target").astype(int)
+    llrs, unbounded = (
+        column(folder, n)[2].astype(float) / math.log(10) for n in ("scores", "unbounded")
+    )
+    data = LLRData(features=llrs, labels=truth)
+    assert (validation.cllr, validation.min_cllr) == pytest.approx(
+        (cllr(data), cllr_min(data)), abs=1e-3
+    )
+    assert np.divide(validation.empirical_bounds, math.log(10)) == pytest.approx(
+        elub(unbounded, truth), abs=0.02
+    )
+    assert (
+        validation.bounds[0]
+        <= result.llr
+        <= validation.bounds[1]
+        <= math.log1p(3 * math.comb(7, 2))
+    )
+    files = folder / "out/finding-1"
+    assert balsas.evaluate(files / "trials.txt", scores=files / "scores.txt").results[
+        0
+    ].cllr == pytest.approx(validation.cllr)
+
+
+def test_the_stored_system_is_an_ordinary_one(finished, network):
+    folder, result, (_, known) = finished
+    system = folder / "out/finding-1/system.npz"
+    assert balsas.compare(folder / known, folder / "call.wav", system=system).llr == pytest.approx(
+        result.llr
+    )
+
+
+def test_a_moved_case_verifies_offline(finished):
+    done = run_balsas("case", "verify", finished[0] / "out")
+    assert (done.returncode, done.stdout[:8]) == (0, "Verified")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "part"),
+    [
+        ("call.wav", "exhibit"),
+        ("people/*.opus", "population"),
+        ("out/finding-1/system.npz", "system"),
+        ("out/network.onnx", "system"),
+        ("out/case.toml", "output"),
+    ],
+)
+def test_one_changed_byte_is_named(finished, pattern, part):
+    file = min(finished[0].glob(pattern))
+    content = bytearray(file.read_bytes())
+    content[-2] ^= 1
+    file.write_bytes(content)
+    done = run_balsas("case", "verify", finished[0] / "out", "--json")
+    (difference,) = json.loads(done.stdout)["differences"]
+    assert (done.returncode, difference["part"]) == (1, part) and file.name in difference["message"]
+
+
+def test_a_changed_number_is_named(finished, tmp_path):
+    folder, result, _ = finished
+    output = (folder / "out").rename(tmp_path / "sent")
+    text = (output / "result.json").read_text(encoding="utf-8")
+    (output / "result.json").write_text(text.replace(str(result.llr), "0.5"), encoding="utf-8")
+    found = balsas.verify_case(output, exhibits=folder, population=folder / "people")
+    assert [one.part for one in found.differences] == ["number", "output"]
+
+
+def test_shuffled_labels_give_no_ratio(run, folder):
+    header, *rows = (
+        line.split(",") for line in (folder / "people/manifest.csv").read_text().split()
+    )
+    files = random.Random(0).sample([row[0] for row in rows], len(rows))
+    lines = [header, *([file, *row[1:]] for file, row in zip(files, rows, strict=True))]
+    (folder / "people/manifest.csv").write_text("\n".join(map(",".join, lines)))
+    result = run()
+    assert (result.outcome, result.llr) == ("not_validated", None)
+    assert (
+        "poor_validation" in codes(result.findings[0])
+        and "No ratio can be given" in pages(folder)[0]
+    )
+
+
+def test_several_exhibits_voices_and_opinions(run, folder, finished):
+    known = finished[2][1]
+    result = run(
+        known=f"[{{ path = '{known}', intervals = [[0, 6]] }},"
+        f" {{ path = '{known}', intervals = [['0:06', '0:12']] }}]",
+        questioned="['talk.flac', 'stranger.flac']",
+        second_opinions="['group-delay', 'gmm-ubm']",
+        scale="'published'",
+    )
+    talk, stranger = (one for one in result.findings if not one.is_second_opinion)
+    assert len(result.findings) == 6 and result.llr is None and stranger.llr < 0 < talk.llr
+    assert talk.voices["voice-1"] < 0 < talk.voices["voice-2"] and talk.validation.voices == 2
+    assert [one.chosen_by for one in (*result.known, *result.questioned)] == ["examiner"] * 2 + [
+        "program"
+    ] * 2
+    assert (
+        result.known[1].voices[0].intervals[0][0] >= 6
+        and "must not be multiplied" in pages(folder)[0]
+    )
+
+
+@pytest.mark.parametrize("method", ["fusion", "vq"])
+def test_other_methods_validate_too(run, method):
+    (finding,) = run(method=f"'{method}'", questioned="'stranger.flac'").findings
+    assert finding.method == method and finding.validation.cllr < 0.9 and (finding.llr or -1) < 0
+
+
+@pytest.mark.parametrize("seconds", [0, 0.3, 2.5])
+@pytest.mark.parametrize("side", ["known", "questioned"])
+def test_too_little_speech_is_an_outcome_with_a_report(run, folder, side, seconds):
+    samples = samples_of(folder / "stranger.flac")[RATE : RATE + int(seconds * RATE)]
+    soundfile.write(folder / "brief.wav", np.pad(samples, RATE), RATE)
+    result = run(**{side: "'brief.wav'"})
+    assert (result.outcome, result.llr) == ("unsuitable", None)
+    assert "Unsuitable for comparison" in pages(folder)[0]
+
+
+def test_a_noisy_clipped_exhibit_of_unknown_coding_is_flagged(run, folder):
+    samples = samples_of(folder / "call.wav")
+    noisy = samples + np.random.default_rng(0).normal(0, 0.5 * samples.std(), len(samples))
+    soundfile.write(folder / "poor.ogg", noisy.clip(-3 * noisy.std(), 3 * noisy.std()), RATE)
+    soundfile.write(
+        folder / "loud.wav", (samples_of(folder / "stranger.flac") * 12).clip(-1, 1), RATE
+    )
+    (finding,) = run(known="'loud.wav'", questioned="'poor.ogg'").findings
+    assert {"noisy", "clipped", "codec_assumed"} <= codes(finding)
+
+
+def test_two_people_under_one_strange_distortion_get_no_ratio(run, folder, finished):
+    for name, file in ("a.wav", finished[2][1]), ("b.wav", "stranger.flac"):
+        soundfile.write(folder / name, samples_of(folder / file), int(0.8 * RATE))
+    result = run(known="'a.wav'", questioned="'b.wav'")
+    assert result.llr is None and "shared_distortion" in codes(result.findings[0])
+
+
+def test_a_reencoded_excerpt_of_the_known_recording_is_refused(run, folder, finished):
+    known = finished[2][1]
+    (folder / "excerpt.wav").write_bytes(
+        encode(samples_of(folder / known)[53_211:][: 5 * RATE] / 2, GSM)
+    )
+    for questioned in ("excerpt.wav", known):
+        with pytest.raises(balsas.InputError) as caught:
+            run(questioned=f"'{questioned}'")
+        assert caught.value.code == "shared_audio"
+    assert not list(folder.glob(".*")) and not (folder / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "keys", "cause"),
+    [
+        (lambda text: text.replace(",m,a", ",f,a"), {}, "`filter`.*mixed sex"),
+        (lambda text: text.replace("sex", "other"), {}, "`filter`.*sex"),
+        (lambda text: text.replace("session", "other"), {}, "0 of 21 speakers"),
+        (str, {"filter": "{ Group = 'B' }"}, "16 of 16 speakers.*add 4 more"),
+        (str, {"filter": "{ sex = 'f' }"}, "`filter.sex`.*expected one of m"),
+        (str, {"filter": "{ age = 30 }"}, "`filter.age`"),
+        (lambda text: text + "\n../call.wav,x,1,m", {}, "call.wav: is in the population"),
+        (str, {"known": "'talk.flac'"}, "more than one voice.*`speaker`"),
+        (
+            str,
+            {"known": "['call.wav', 'stranger.flac']", "questioned": f"'{ROOT}/examples/call.wav'"},
+            "does not sound like",
+        ),
+        (str, {"method": "'dtw'"}, "`method`"),
+        (str, {"template": "'people/manifest.csv'"}, "template"),
+    ],
+)
+def test_refusals(run, folder, change, keys, cause):
+    manifest = folder / "people/manifest.csv"
+    manifest.write_text(change(manifest.read_text()))
+    with pytest.raises(balsas.InputError, match=cause):
+        run(**keys)
+
+
+def test_an_earlier_result_is_never_overwritten(finished):
+    with pytest.raises(balsas.UsageError, match="never overwritten"):
+        balsas.run_case(finished[0] / "case.toml", finished[0] / "out")
+
+
+def test_an_exhibit_that_changes_meanwhile_leaves_no_result(run, folder, monkeypatch):
+    soundfile.write(folder / "brief.wav", np.zeros(RATE), RATE)
+    monkeypatch.setattr(report, "write_report", lambda *_: (folder / "brief.wav").write_text("x"))
+    with pytest.raises(balsas.InputError, match="changed while"):
+        run(questioned="'brief.wav'")
+    assert not (folder / "out").exists()
+
+
+def test_a_laboratory_translates_the_template(run, folder):
+    shipped = (ROOT / "src/balsas/report/template.typ").read_text(encoding="utf-8")
+    own = shipped.replace("Unsuitable for comparison", "Netinka lyginamajam tyrimui")
+    (folder / "lt.typ").write_text(own, encoding="utf-8")
+    soundfile.write(folder / "brief.wav", np.zeros(RATE), RATE)
+    run(questioned="'brief.wav'", template="'lt.typ'")
+    assert "Netinka lyginamajam tyrimui" in pages(folder)[0]
+
+
+def test_new_describes_the_exhibits_in_a_file_that_runs(folder, finished):
+    arguments = (
+        "case",
+        "new",
+        folder / finished[2][1],
+        folder / "talk.flac",
+        "-o",
+        folder / "new.toml",
+    )
+    assert (
+        run_balsas(*arguments, "--population", folder / "people", "--title", 'a "b"\\').returncode
+        == 0
+    )
+    assert "voice-2" in (folder / "new.toml").read_text(encoding="utf-8")
+    assert run_balsas(*arguments).returncode == 2
+    done = run_balsas("case", "run", folder / "new.toml", "-o", folder / "out", "--json")
+    assert json.loads(done.stdout)["title"] == 'a "b"\\'
