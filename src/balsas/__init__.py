@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from balsas.core.errors import BalsasError, InputError, UnavailableError, UsageError
 
 if TYPE_CHECKING:
+    from balsas.workflows.archive.archive import Archive
     from balsas.workflows.case.new import new_case
     from balsas.workflows.case.run import run_case
     from balsas.workflows.case.verify import verify_case
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Archive",
     "BalsasError",
     "Gallery",
     "InputError",
@@ -40,6 +42,7 @@ __all__ = [
 
 # Imported on first use, so that `balsas --help` loads no numerical library.
 _WORKFLOWS = {
+    "Archive": "archive.archive",
     "Gallery": "gallery.gallery",
     "compare": "compare",
     "diarize": "diarize",

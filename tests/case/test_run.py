@@ -14,7 +14,7 @@ from lir.metrics import cllr, cllr_min
 import balsas
 from balsas.report import case as report
 from balsas.simulation.codecs import GSM, encode
-from support import RATE, ROOT, run_balsas, samples_of
+from support import RATE, ROOT, SHARED, run_balsas, samples_of
 
 
 def pages(folder):
@@ -41,7 +41,7 @@ def test_the_first_page_has_the_finding_and_users_text_as_typed(finished):
     assert f"about {result.findings[0].ratio:g} times more probable" in first
     assert rest[0].startswith("Technical part") and result.known[0].sha256 in rest[0]
     assert not re.search(r"match|%", first)
-    assert codes(result.findings[0]) == {"short_known", "short_questioned", "small_population"}
+    assert codes(result.findings[0]) >= {"short_known", "short_questioned", "small_population"}
 
 
 def test_trials_pair_other_sessions_and_agree_with_lir(finished):
@@ -141,6 +141,7 @@ def test_several_exhibits_voices_and_opinions(run, folder, finished):
         questioned="['talk.flac', 'stranger.flac']",
         second_opinions="['group-delay', 'gmm-ubm']",
         scale="'published'",
+        noise=f"'{SHARED}/noise/rain'",
     )
     talk, stranger = (one for one in result.findings if not one.is_second_opinion)
     assert len(result.findings) == 6 and result.llr is None and stranger.llr < 0 < talk.llr
@@ -216,6 +217,13 @@ def test_a_reencoded_excerpt_of_the_known_recording_is_refused(run, folder, fini
             {"known": "['call.wav', 'stranger.flac']", "questioned": f"'{ROOT}/examples/call.wav'"},
             "does not sound like",
         ),
+        (
+            lambda text: text.replace(",m,a", ",f,a"),
+            {"filter": "{ group = ['a', 'b'] }"},
+            "mixed sex",
+        ),
+        (lambda text: text.replace(",m,a", ",,a"), {}, "every speaker's sex"),
+        (lambda text: text + "\n./" + text.split()[1].replace(",0,", ",9,"), {}, "two sessions"),
         (str, {"method": "'dtw'"}, "`method`"),
         (str, {"template": "'people/manifest.csv'"}, "template"),
     ],

@@ -6,7 +6,15 @@ import typer
 from typer import Option
 
 import balsas
-from balsas.cli.commands import casework, comparing, recognition, recordings, systems, upkeep
+from balsas.cli.commands import (
+    archives,
+    casework,
+    comparing,
+    recognition,
+    recordings,
+    systems,
+    upkeep,
+)
 from balsas.cli.console import show
 
 app = typer.Typer(
@@ -17,9 +25,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (comparing, recognition, recordings, systems):
+for module in (comparing, recognition, archives, recordings, systems):
     app.add_typer(module.app)
 app.add_typer(upkeep.app, name="gallery", help="List, change, move and check a gallery.")
+app.add_typer(archives.archive, name="archive", help="Ask more of an archive, and keep it.")
 app.add_typer(casework.app, name="case", help="A validated comparison with a report.")
 app.add_typer(systems.model, name="model", help="Download the network, or rebuild the parameters.")
 

@@ -54,6 +54,7 @@ QuestionedLabels = Annotated[
     Path | None, Option("--questioned-labels", metavar="FILE", help="Who talks when, if you know.")
 ]
 GalleryFile = Annotated[Path, Argument(help="The gallery's file.")]
+ArchiveFile = Annotated[Path, Argument(help="The archive's file.")]
 Name = Annotated[str, Argument(help="The speaker's name.")]
 Force = Annotated[bool, Option("--force", help="Even if a voice or a name seems to be a mistake.")]
 Threads = Annotated[int | None, Option("--threads", min=1, help="Cores to use; all by default.")]

@@ -9,13 +9,10 @@ from pathlib import Path
 
 from balsas.core.errors import InputError
 from balsas.formats.files import read_lines
+from balsas.formats.folders import may_be_recording
 from balsas.formats.tables import bad_line, read_table
 
 _MANIFESTS = ("manifest.tsv", "manifest.csv")
-_NOT_RECORDINGS = frozenset(
-    ".csv .db .doc .docx .ini .jpeg .jpg .json .lab .md .pdf .png .rttm .textgrid .tsv .txt "
-    ".xlsx .xml".split()
-)
 _SEXES = {"m": "m", "male": "m", "man": "m", "f": "f", "female": "f", "woman": "f", "w": "f"}
 
 
@@ -64,7 +61,7 @@ def recordings_under(folder: Path) -> list[Path]:
         if real not in visited:
             found += [Path(place, name) for name in names if name[0] != "."]
         visited.add(real)
-    return sorted(file for file in found if file.suffix.lower() not in _NOT_RECORDINGS)
+    return sorted(file for file in found if may_be_recording(file.name))
 
 
 def plain_sex(label: str) -> str:

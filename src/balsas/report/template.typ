@@ -36,10 +36,11 @@
   if digits == 0 { whole } else { whole + "." + (rest.at(0, default: "") + "000").slice(0, digits) }
 }
 
+#let grouped(value) = str(int(value)).clusters().rev().chunks(3).map(array.join).join(",").rev()
+
 #let two-figures(value) = {
   let rounded = calc.round(float(value), digits: 1 - calc.floor(calc.log(value)))
-  if rounded < 10 { return str(rounded) }
-  str(int(rounded)).clusters().rev().chunks(3).map(array.join).join(",").rev()
+  if rounded < 10 { str(rounded) } else { grouped(rounded) }
 }
 
 #let ratio-of(llr) = {
@@ -100,7 +101,7 @@
   ] else {
     let (more, less) = if finding.llr > 0 { (1, 2) } else { (2, 1) }
     [*Likelihood ratio: #ratio-of(finding.llr).* ]
-    if finding.band == 0 [
+    if case.scale.at(finding.band).at(1) == "no" or finding.ratio == 1 [
       The findings are about as probable under one proposition as under the other. They give
       *no support* to either.
     ] else [
@@ -108,6 +109,7 @@
       is true than if proposition #less is true. This is
       *#strength(case, finding.band) support for proposition #more*.
     ]
+    if finding.voices.len() > 1 [ The recording holds #finding.voices.len() voices, and the ratio is for any one of them.]
     if finding.bounded [ The ratio was bounded: the tests made for this case cannot support a stronger one.]
   }
 }
@@ -217,7 +219,9 @@
     two or more sessions: #v.same_speaker_pairs same-speaker and #v.different_speaker_pairs
     different-speaker pairs. These rest on #v.independent_pairs.at(0) pairs of sessions and
     #v.independent_pairs.at(1) pairs of speakers. The ratio is bounded at
-    #v.bounds.map(ratio-of).join(" and ").]
+    #v.bounds.map(ratio-of).join(" and ").
+    #if 0 in (v.eer, v.misleading_same_speaker, v.misleading_different_speaker) [A rate of 0 means
+      that no error occurred among so few speakers, not that none can; its interval shows nothing.]]
   block(breakable: false, ruled(
     columns: (1fr, auto, auto), align: (left, right, right),
     table.header[*Test result*][*Value*][*95% interval*],
@@ -265,10 +269,11 @@
 #let scale-table(case) = ruled(
   columns: (1fr, 1fr, 1fr),
   table.header[*Ratio for proposition 1*][*Ratio for proposition 2*][*Support*],
-  ..case.scale.enumerate().map(((band, (limit, _))) => {
-    let figure = two-figures(if limit == none { case.scale.at(band - 1).at(0) } else { limit })
+  ..case.scale.enumerate().map(((band, (limit, words))) => {
+    let edge = if limit == none { case.scale.at(band - 1).at(0) } else { limit }
+    let figure = if edge == calc.round(edge) { grouped(edge) } else { two-figures(edge) }
     let cells = if limit == none { ([above #figure], [below 1/#figure]) } else { ([up to #figure], [down to 1/#figure]) }
-    (..cells, if band == 0 [none] else { strength(case, band) })
+    (..cells, if words == "no" [none] else { strength(case, band) })
   }).flatten(),
 )
 
@@ -276,8 +281,8 @@
   = Technical part
 
   == Exhibits
-  Each exhibit was hashed before and after the work, and did not change. No questioned speech was
-  found to be a copy of known speech.
+  Each exhibit was hashed before and after the work, and did not change. A search for copies of known
+  speech among the questioned speech, which needs a few seconds of it, found none.
   #for exhibit in case.known + case.questioned { exhibit-section(exhibit) }
 
   == Population
@@ -287,16 +292,19 @@
     [Filter], if population.filter == (:) [none: everyone] else {
       typed(population.filter.pairs().map(((key, values)) => key + ": " + values.join(" or ")).join("; "))
     },
+    [Sex], population.sexes.map(sex => if sex == "" [not given] else { typed(sex) }).join(", "),
     [Size], [#population.speakers speakers, #population.returning_speakers with two or more sessions; #population.sessions sessions, #population.files files],
     [SHA-256], text(size: 9pt, population.sha256),
   )
 
   #if case.findings.any(finding => finding.validation != none) [
     == Method
-    The population's recordings were brought by simulation to the coding, bandwidth, noise,
-    reverberation and length of the exhibits. Each test pair has one side in the known and one in
+    The population's recordings were brought by simulation toward the coding, bandwidth, noise,
+    reverberation and length of the exhibits; each finding shows what was reached.
+    #if case.noise != none [The noise came from “#typed(case.noise)”.]
+    Each test pair has one side in the known and one in
     the questioned condition. Same-speaker pairs come from different sessions.
-    #if population.has_sexes [Different-speaker pairs are of one sex.] else [The population does not give every speaker's sex, so different-speaker pairs may be of two sexes, which makes the tests easier.]
+    #if "" not in population.sexes [Different-speaker pairs are of one sex.] else [The population does not give every speaker's sex, so different-speaker pairs may be of two sexes, which makes the tests easier.]
 
     The method scores the likeness of two voices. The score is compensated for the condition where
     the method allows, standardised against other speakers, and turned into a likelihood ratio by

@@ -1,5 +1,6 @@
 """One SQLite file that several threads and processes share."""
 
+import json
 import os
 import secrets
 import sqlite3
@@ -7,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from balsas.core.errors import UnavailableError
 from balsas.formats.blobs import DamagedBlobError
@@ -31,6 +33,15 @@ class Kind:
     application_id: int
     version: int
     schema: str
+    has_tree: bool = True  # a tree finds one best match well, and not all of many
+
+
+def parsed(text: str) -> Any:
+    """A column of JSON."""
+    try:
+        return json.loads(text)
+    except (TypeError, ValueError) as error:
+        raise DamagedBlobError from error
 
 
 class Database:

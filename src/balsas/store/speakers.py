@@ -15,7 +15,7 @@ from balsas.core.names import folded
 from balsas.core.speech import Condition
 from balsas.formats.blobs import DamagedBlobError, to_blob
 from balsas.store import voiceprints
-from balsas.store.database import Kind, Transaction
+from balsas.store.database import Kind, Transaction, parsed
 from balsas.store.voiceprints import VAULT
 from balsas.system.analyser import Voice
 
@@ -111,7 +111,7 @@ def everyone(transaction: Transaction) -> Iterator[tuple[Speaker, list[tuple[str
     )
     for (key, name, metadata, voiceprint), own in groupby(rows, lambda row: row[:4]):
         takes = [(take, _origin(origin), arrays) for *_, take, origin, arrays in own]
-        yield Speaker(key, name, _parsed(metadata), voiceprint), takes
+        yield Speaker(key, name, parsed(metadata), voiceprint), takes
 
 
 def save(
@@ -165,7 +165,7 @@ def _takes(transaction: Transaction, speaker: Speaker | None) -> list[tuple[str,
 def _speakers(transaction: Transaction, where: str, *values: object) -> Iterator[Speaker]:
     query = f"SELECT id, name, metadata, voiceprint FROM speakers WHERE {where}"
     for key, name, metadata, voiceprint in transaction.execute(query, values).fetchall():
-        yield Speaker(key, name, _parsed(metadata), voiceprint)
+        yield Speaker(key, name, parsed(metadata), voiceprint)
 
 
 def is_origin(origin: Any) -> bool:
@@ -176,13 +176,6 @@ def is_origin(origin: Any) -> bool:
 
 
 def _origin(text: str) -> Any:
-    if not is_origin(origin := _parsed(text)):
+    if not is_origin(origin := parsed(text)):
         raise DamagedBlobError
     return origin
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (TypeError, ValueError) as error:
-        raise DamagedBlobError from error

@@ -14,8 +14,7 @@ from balsas.store import tree, vector_index
 from balsas.store.database import Database, Transaction
 from balsas.store.index import Index, Routes, StaleIndexError
 from balsas.store.vault import Vault
-from balsas.system.routed import Routed, Voiceprint
-from balsas.system.storage import load_system
+from balsas.system.routed import Routed, Voiceprint, load_routed
 
 VAULT = Vault("arrays")
 _CHANGES = {"INSERT": "+ 1", "DELETE": "- 1", "UPDATE": ""}
@@ -74,11 +73,7 @@ class Voiceprints:
             if self._system is None:
                 with self.database.reading() as transaction:
                     archives = self.archives(transaction)
-                path, roles = self.database.path, ("system", "router")
-                parts = (
-                    load_system(path, self.compute, archives[r]) for r in roles if r in archives
-                )
-                self._system = Routed.of(*parts)
+                self._system = load_routed(self.database.path, self.compute, archives)
             return self._system
 
     @property
@@ -156,7 +151,7 @@ class Voiceprints:
             return None
         if self.has_short_vectors:
             return self.vectors
-        return self.tree if size <= tree.MOST_SPEAKERS else None
+        return self.tree if self.database.kind.has_tree and size <= tree.MOST_SPEAKERS else None
 
     @property
     def has_short_vectors(self) -> bool:
@@ -174,7 +169,7 @@ class Voiceprints:
             self._mark(transaction, index)
 
     def check(self, transaction: Transaction, other_arrays: int) -> list[str]:
-        """Raises at damage, and returns the names of the indexes that will be rebuilt."""
+        """Raises at damage, and returns a warning for each index that will be rebuilt."""
         keys = [key for key, blob in self.blobs(transaction) if from_blob(blob)]
         counts = self.state(transaction).size, VAULT.count(transaction) - other_arrays
         if counts != (len(keys), len(keys)):
@@ -187,7 +182,9 @@ class Voiceprints:
             except (DamagedBlobError, StaleIndexError):
                 held = []
             stale += [] if np.array_equal(held, keys) else [index.name]
-        return stale
+        return [
+            f"{self.database.path}: its {name} will be built anew when needed" for name in stale
+        ]
 
     def _routes(self, voiceprints: Mapping[int, Voiceprint]) -> Routes:
         return np.array([*voiceprints]), np.array(

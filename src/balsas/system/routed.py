@@ -1,22 +1,24 @@
 """A system as stores use it: each voiceprint can be kept, and has a vector for an index."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from balsas.calibration.backend import Weighed
 from balsas.core.arrays import Array, Arrays, nest, unnest
-from balsas.core.method import VECTOR, Band
+from balsas.core.method import VECTOR, Band, Compute
 from balsas.core.speech import Speech
 from balsas.learn.vectors import unit
+from balsas.methods.embedding import EmbeddingMethod
 from balsas.methods.registry import AnyRecipe
 from balsas.system.analyser import Analyser, Voice
 from balsas.system.base import Enrolment, Probe, System
 from balsas.system.calibrated import Calibrated, Sides
 from balsas.system.fused import Fused
-from balsas.system.storage import Stored
+from balsas.system.storage import Stored, load_system
 
 _OWN, _ROUTE, _SHIFT = "own", "route", "shift"
 _BAND_WEIGHTS = {Band.NARROW: 0.5, Band.WIDE: 1.0}
@@ -90,6 +92,17 @@ class Routed(System):
             return np.inf
         return self.own.score_at(deviations, known.enrolment, probe.probe)
 
+    def as_query(self, known: Voiceprint) -> Query | None:
+        """Only where a voiceprint is all that its features were: one vector."""
+        methods = (method for one in self.analysers for method in one.methods.values())
+        if isinstance(self.own, Fused) or not all(isinstance(m, EmbeddingMethod) for m in methods):
+            return None
+        own = known.enrolment
+        sides = {
+            band: replace(own.sides[band], features=own.voiceprints[band]) for band in own.sides
+        }
+        return Query(sides, self.route_of(known))
+
     def pack(self, known: Voiceprint) -> Arrays:
         arrays = nest(_OWN, self.own.pack(known.enrolment))
         if known.route is not None:
@@ -146,6 +159,12 @@ class Routed(System):
     def _widths(self) -> dict[Band, int]:
         found = {band: one.normaliser.compensation for band, one in self._guide.backends.items()}
         return {band: len(own.axes) for band, own in found.items() if own}
+
+
+def load_routed(holder: Path, compute: Compute, archives: Mapping[str, bytes]) -> Routed:
+    """From the "system" and any "router" that the file `holder` carries."""
+    roles = ["system", *["router"] * ("router" in archives)]
+    return Routed.of(*(load_system(holder, compute, archives[role]) for role in roles))
 
 
 def has_vectors(system: Stored) -> bool:

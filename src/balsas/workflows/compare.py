@@ -15,13 +15,12 @@ from balsas.core.speech import Condition
 from balsas.formats.files import PathLike
 from balsas.methods.registry import unusual_settings
 from balsas.system.base import System
-from balsas.workflows.exhibits import Analysed, analyse_file, known_jobs
+from balsas.workflows.exhibits import Analysed, analyse_file, known_jobs, known_person
 from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
 from balsas.workflows.prompts import check_text_method, with_word_check, words_of_both
 from balsas.workflows.roles import KnownLabels, KnownSpeakers, Role, known_roles
 from balsas.workflows.selection import choose
 from balsas.workflows.systems import Settings, open_system_or_built_in
-from balsas.workflows.voices import one_person, one_take
 
 _NOTABLE_DOUBT = 0.85
 
@@ -70,18 +69,8 @@ def compare(
 def _conclude(
     system: System, known: list[Analysed], questioned: Analysed, warnings: list[str]
 ) -> Comparison:
-    takes = [one_take(item.recording.name, item.found, item.voices, system) for item in known]
-    # By content, so that neither a repeated file nor the order of the files matters.
-    distinct = {
-        (item.content, item.found[0].speech.intervals): (item.recording.name, take)
-        for item, take in zip(known, takes, strict=True)
-    }
-    named = [distinct[key] for key in sorted(distinct)]
-    for name, take in named if len(named) > 1 else ():
-        with naming(name):  # while it is still clear which take cannot be enrolled
-            system.enrol(take)
-    person = one_person(named, system)
-    with naming(named[0][0]):
+    takes, name, person = known_person(system, known)
+    with naming(name):
         enrolment = system.enrol(person)
     with naming(questioned.recording.name):
         probes = [system.prepare(voice) for voice in questioned.voices]

@@ -14,12 +14,14 @@ from balsas.audio.recording import Recording, survey
 from balsas.audio.source import SampleSource, Source
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
+from balsas.core.refusals import naming
 from balsas.core.speech import FRAME_RATE, RATE, Condition, Interval
 from balsas.core.words import Words, spell
 from balsas.system.analyser import Voice
 from balsas.system.base import System
 from balsas.workflows.roles import Listening, Role
 from balsas.workflows.selection import Found
+from balsas.workflows.voices import one_person, one_take
 
 _LONGEST_DIGIT_FILE = 30  # seconds, with the silence around it
 _FAINTEST_DIGIT_SECONDS = 0.05
@@ -73,6 +75,21 @@ def known_jobs(
         return [partial(analyse_file, system, source, role) for source, role in known]
     rest = [(source, role) for source, role in known if not role.is_digit]
     return [partial(analyse_digits, system, digits), *known_jobs(system, rest)]
+
+
+def known_person(system: System, known: Sequence[Analysed]) -> tuple[list[Voice], str, Voice]:
+    """Each recording as one take, a name for them in messages, and their one voice."""
+    takes = [one_take(item.recording.name, item.found, item.voices, system) for item in known]
+    # By content, so that neither a repeated file nor the order of the files matters.
+    distinct = {
+        (item.content, item.found[0].speech.intervals): (item.recording.name, take)
+        for item, take in zip(known, takes, strict=True)
+    }
+    named = [distinct[key] for key in sorted(distinct)]
+    for name, take in named if len(named) > 1 else ():
+        with naming(name):  # while it is still clear which take cannot be enrolled
+            system.enrol(take)
+    return takes, named[0][0], one_person(named, system)
 
 
 def analyse_file(system: System, source: Source, role: Role) -> Analysed:

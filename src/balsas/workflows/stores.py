@@ -10,7 +10,7 @@ from balsas.core.method import Compute
 from balsas.formats.archive import read_archive
 from balsas.formats.files import PathLike
 from balsas.methods.registry import BUILT_IN, make_recipe
-from balsas.store.database import Database, Kind
+from balsas.store.database import Database, Kind, Transaction
 from balsas.store.search import Finder
 from balsas.store.voiceprints import Voiceprints
 from balsas.system.routed import Routed, has_vectors
@@ -23,6 +23,7 @@ class Store:
     """`method`, `system` and `settings` choose a new one's system; an old one must have it."""
 
     kind: Kind
+    starts_quickly = False  # in 32 bits, where this process analyses few recordings itself
 
     def __init__(
         self,
@@ -34,7 +35,8 @@ class Store:
         exact: bool = False,
         threads: int | None = None,
     ) -> None:
-        self.path, self.compute = Path(path), Compute(count_threads(threads), exact)
+        self.path, self.is_exact = Path(path), exact
+        self.compute = Compute(count_threads(threads), exact or self.starts_quickly)
         self.database = Database(self.path, self.kind)
         self.voiceprints = Voiceprints(self.database, self.compute)
         self.finder = Finder(self.voiceprints)
@@ -74,6 +76,11 @@ class Store:
         if not self.voiceprints.is_loaded:
             self.expect(system.fingerprint, "the one that another process just made it with")
             self.voiceprints.adopt(system)
+
+    def check_systems(self, transaction: Transaction) -> None:
+        self.database.check(transaction)
+        for archive in self.voiceprints.archives(transaction).values():
+            read_archive(self.path, "system", archive)
 
     def header(self) -> Mapping[str, Any]:
         """Its system's method, settings and fingerprint, which need no network."""

@@ -27,6 +27,7 @@ from balsas.workflows.training.systems import choose_background
 from balsas.workflows.training.takes import Session
 
 _DRAWS = 1000
+_LENGTH_SHARE = 2 / 3
 _MISMATCH = 1.0  # a distance between conditions, on the back end's axes
 
 
@@ -163,7 +164,8 @@ def simulation_flags(targets: Sequence[Target], simulations: Sequence[Simulation
         wanted = replace(target.exhibit.condition, speech_seconds=float(np.median(target.lengths)))
         if target.match.is_codec_assumed:
             flags.append(Flag("codec_assumed", name))
-        if np.linalg.norm(np.subtract(*locate([wanted, reached]))) > _MISMATCH:
+        is_short = reached.speech_seconds < _LENGTH_SHARE * wanted.speech_seconds
+        if is_short or np.linalg.norm(np.subtract(*locate([wanted, reached]))) > _MISMATCH:
             flags.append(Flag("condition_not_reached", name))
     return flags
 

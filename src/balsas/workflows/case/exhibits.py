@@ -24,6 +24,7 @@ from balsas.workflows.selection import Choice, Found
 from balsas.workflows.voices import one_person, one_take
 
 LEAST_SECONDS = 3.0
+_LEAST_PART_SECONDS = 1.5  # for one of several known exhibits to count
 _AMPLE_SECONDS = {True: 30.0, False: 10.0}  # known, and questioned
 _AMPLE_SNR_DB = 10.0
 _CLIPPED_SHARE = 0.001
@@ -103,7 +104,8 @@ def examine(
         found, voices, warnings = [], [], [str(error)]
     rows = [row for row, one in enumerate(found) if one.seconds >= LEAST_SECONDS]
     if is_known and found:
-        rows = [max(range(len(found)), key=lambda row: found[row].speech.condition.snr_db)]
+        best = max(range(len(found)), key=lambda row: found[row].speech.condition.snr_db)
+        rows = [best] * (found[best].seconds >= _LEAST_PART_SECONDS)
     return Exhibit(
         name,
         entry,
@@ -133,7 +135,7 @@ def distinct_known(known: list[Exhibit], system: System) -> list[Exhibit]:
 
 def refuse_shared_audio(known: list[Exhibit], questioned: list[Exhibit]) -> None:
     """The questioned speech is looked for in all of a known recording, chosen or not."""
-    heard = {one.id: [texture(found.speech) for found in one.used] for one in questioned}
+    heard = {one.id: [texture(f.speech) for f in one.used + one.left_out] for one in questioned}
     for first in known:
         wholes = [texture(speech) for speech in first.recording.distinct]
         for second in questioned:

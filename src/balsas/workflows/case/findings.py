@@ -108,7 +108,9 @@ def find(
 ) -> Iterator[tuple[Finding, Validated | None]]:
     targets, pilots = None, None
     for exhibit in heard.questioned:
-        flags = exhibits.flags_of(heard.known, True) + exhibits.flags_of([exhibit], False)
+        flags = exhibits.flags_of(heard.usable or heard.known, True) + exhibits.flags_of(
+            [exhibit], False
+        )
         blank = [
             Finding(
                 exhibit.id,

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -29,33 +28,35 @@ class Population:
 
 def choose_population(case: Case, case_path: Path, path: Path) -> Population:
     everyone = read_population(path)
-    if case.filter is None and len(sexes := {one.sex for one in everyone} - {""}) != 1:
-        mix = "is of mixed sex" if sexes else "does not say its speakers' sex"
-        cause = f'the population {mix}; expected a filter such as {{ sex = "m" }}, or {{}} for all'
-        raise bad_key(case_path, "filter", cause)
     chosen = everyone
     for key, values in (case.filter or {}).items():
         chosen = _filtered(chosen, key, values, case_path)
+    _check_sexes(case, case_path, {one.sex for one in chosen})
     # Files without a session may all be of one occasion.
     sessions = group_sessions(replace(one, session=one.session or "?") for one in chosen)
     check_returning(path, Counter(session.speaker for session in sessions))
     folder = path if path.is_dir() else path.parent
-    files = {
-        _name(one, folder): {
-            "sha256": attempt(lambda file: as_source(file).sha256(), one.path) or "missing",
-            "speaker": one.speaker,
-            "session": _session(one, folder),
-            "sex": one.sex,
-        }
+    rows = [
+        (
+            _name(one, folder),
+            {
+                "sha256": attempt(lambda file: as_source(file).sha256(), one.path) or "missing",
+                "speaker": one.speaker,
+                "session": _session(one, folder),
+                "sex": one.sex,
+            },
+        )
         for one in chosen
-    }
+    ]
+    _refuse_copies(path, rows)
+    files = dict(rows)
     visits = Counter(session.speaker for session in sessions)
     record = PopulationRecord(
         case.population,
         hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest(),
         case.population_description,
         case.filter or {},
-        all(one.sex for one in chosen),
+        sorted({one.sex for one in chosen}),
         len(visits),
         sum(count > 1 for count in visits.values()),
         len(sessions),
@@ -74,6 +75,26 @@ def check_returning(path: object, visits: Mapping[str, int], how: str = "") -> N
             f"validation needs {LEAST_RETURNING}; add {LEAST_RETURNING - returning} more, as "
             "speaker/session/files or with a `session` column",
         )
+
+
+def _check_sexes(case: Case, path: Path, sexes: set[str]) -> None:
+    """A mix must be the examiner's own statement, not a by-product of another filter."""
+    keys = {*map(heading, case.filter or ())}
+    is_stated = case.filter is not None and (not keys or sexes == {""} or keys & {"sex", "gender"})
+    if not is_stated and (len(sexes) > 1 or "" in sexes):
+        mix = "does not say every speaker's sex" if "" in sexes else "is of mixed sex"
+        cause = f'the population {mix}; expected a filter such as {{ sex = "m" }}, or {{}} for all'
+        raise bad_key(path, "filter", cause)
+
+
+def _refuse_copies(path: Path, rows: list[tuple[str, dict[str, str]]]) -> None:
+    firsts: dict[str, tuple[str, dict[str, str]]] = {}
+    for name, own in rows:
+        if own["sha256"] != "missing" and not name.endswith("]"):  # segments share their file
+            first, other = firsts.setdefault(own["sha256"], (name, own))
+            if other != own:
+                cause = f"{first} and {name} are one recording, but in two sessions"
+                raise InputError("bad_population", f"{path}: {cause}")
 
 
 def _filtered(found: list[Utterance], key: str, values: list[str], case: Path) -> list[Utterance]:
@@ -104,6 +125,5 @@ def _session(utterance: Utterance, folder: Path) -> str:
 
 
 def _within(path: Path, folder: Path) -> str:
-    inside = Path(os.path.abspath(path))  # noqa: PTH100
-    root = Path(os.path.abspath(folder))  # noqa: PTH100
-    return (inside.relative_to(root) if inside.is_relative_to(root) else path).as_posix()
+    """As the population itself spells it, wherever that is now."""
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()

@@ -21,7 +21,7 @@ _GROSS = 1.2  # seconds of recording for each second of speech
 _MOST_SECONDS = {True: 90.0, False: 60.0}  # known, and questioned; more changes little
 _FILL_SECONDS, _MOST_PROBES = 30, 5
 _PILOTS, _PILOT_SECONDS = 8, 8
-_LEAST_SECONDS = 1.0
+_LEAST_SECONDS = 0.5
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ class PopulationRecord:
     sha256: str  # over its files' hashes and labels
     description: str
     filter: dict[str, list[str]]
-    has_sexes: bool
+    sexes: list[str]  # with "" if some are not given
     speakers: int
     returning_speakers: int
     sessions: int
@@ -126,6 +126,7 @@ class CaseResult(Result):
     findings: list[Finding]
     software: dict[str, str]
     network: str | None  # its SHA-256
+    noise: str | None  # the folder of noises, if the examiner gave one
     warnings: list[str]
 
 

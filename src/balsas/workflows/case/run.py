@@ -16,9 +16,11 @@ import numpy as np
 
 import balsas
 from balsas.audio.source import as_source
+from balsas.core.arrays import Array, pack, unpack
 from balsas.core.errors import InputError, UsageError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent
+from balsas.formats.archive import read_archive, write_archive
 from balsas.formats.case import Case, read_case
 from balsas.formats.files import PathLike
 from balsas.methods.neural.download import find_model
@@ -36,7 +38,7 @@ from balsas.workflows.systems import naming_remedies, open_system
 from balsas.workflows.training.train import read_noises
 
 CASE, RESULT, INPUTS = "case.toml", "result.json", "inputs.json"
-NETWORK, SCREEN, SYSTEM = "network.onnx", "screening.npz", "system.npz"
+NETWORK, SCREEN, SYSTEM, NOISE = "network.onnx", "screening.npz", "system.npz", "noise.npz"
 
 _LIBRARIES = "numpy", "scipy", "av", "soxr", "soundfile", "onnxruntime"
 
@@ -68,8 +70,10 @@ def run_case(
                 "bad_population", f"{name}: is in the population; take its speaker out"
             )
         warnings: list[str] = []
-        noises = read_noises(locate(read.noise), warnings.append) if read.noise else []
-        renderer = Renderer(screen.detector, noises, warnings.append, compute.threads)
+        if read.noise:
+            clips = read_noises(locate(read.noise), warnings.append)
+            write_archive(draft / NOISE, "noise", {}, pack([{"samples": clip} for clip in clips]))
+        renderer = Renderer(screen.detector, noises_in(draft), warnings.append, compute.threads)
         found = findings.find(read, recipes, heard, population, renderer, compute, progress)
         kept = [_keep(draft, number, *pair, labels) for number, pair in enumerate(found, 1)]
 
@@ -96,6 +100,7 @@ def run_case(
                 **{name: version(name) for name in _LIBRARIES},
             },
             network=network.sha256 if network else None,
+            noise=read.noise,
             warnings=noticed + sorted(set(warnings)),
         )
         _write_json(draft / RESULT, result.to_dict())
@@ -106,8 +111,7 @@ def run_case(
             shutil.copyfile(network.path, draft / NETWORK)
         for name in (name for name in hashes if as_source(locate(name)).sha256() != hashes[name]):
             raise InputError("damaged", f"{locate(name)}: changed while the case was running")
-        folders = [name for name in (read.population, read.noise) if name]
-        places = {name: _places(locate(name), output) for name in (*hashes, *folders)}
+        places = {name: _places(locate(name), output) for name in (*hashes, read.population)}
         inputs = {"places": places, "exhibits": hashes, "population": population.files}
         _write_json(draft / INPUTS, {"format": FORMAT, **inputs, "outputs": hash_outputs(draft)})
     return result
@@ -116,6 +120,11 @@ def run_case(
 def exhibit_files(case: Case) -> list[str]:
     entries = (*case.known, *case.questioned)
     return [name for entry in entries for name in (entry.path, entry.labels) if name]
+
+
+def noises_in(folder: Path) -> list[Array]:
+    stored = read_archive(folder / NOISE, "noise")[1] if (folder / NOISE).exists() else {}
+    return [clip["samples"] for clip in unpack(stored)]
 
 
 def hash_outputs(folder: Path) -> dict[str, str]:

@@ -13,6 +13,7 @@ from balsas.core.errors import InputError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent
 from balsas.core.refusals import attempt
+from balsas.core.verbal import band_of, two_figures
 from balsas.formats.case import Case, read_case
 from balsas.formats.files import PathLike
 from balsas.system.calibrated import Calibrated
@@ -21,13 +22,22 @@ from balsas.workflows.case import findings
 from balsas.workflows.case.population import Population, choose_population
 from balsas.workflows.case.rendering import Renderer
 from balsas.workflows.case.results import FORMAT, CaseResult, CaseVerification, Difference, Finding
-from balsas.workflows.case.run import CASE, INPUTS, NETWORK, RESULT, SCREEN, SYSTEM, hash_outputs
+from balsas.workflows.case.run import (
+    CASE,
+    INPUTS,
+    NETWORK,
+    RESULT,
+    SCREEN,
+    SYSTEM,
+    hash_outputs,
+    noises_in,
+)
 from balsas.workflows.parallel import count_threads, serial_algebra
-from balsas.workflows.training.train import read_noises
 
 _TOLERANCE = 0.01
 # A codec turns another processor's last digits into other noise, so fitting again differs more.
-_REFIT_LLR, _REFIT_CLLR = 0.5, 0.03
+_REFIT_LLR = 0.5
+_REFIT = {"cllr": 0.03, "min_cllr": 0.03, "eer": 1.5, "speakers": 1, "returning_speakers": 1}
 _LISTED = 20
 
 
@@ -98,8 +108,7 @@ def _repeat(
     screen = load_system(folder / SCREEN, compute)
     assert isinstance(screen, Calibrated)
     heard = findings.hear_exhibits(case, places.__getitem__, screen, compute.threads)
-    noises = read_noises(places[case.noise], lambda _: None) if case.noise else []
-    renderer = Renderer(screen.detector, noises, lambda _: None, compute.threads)
+    renderer = Renderer(screen.detector, noises_in(folder), lambda _: None, compute.threads)
     recipes = findings.recipes_of(case, folder / CASE)
     again = [
         f for f, _ in findings.find(case, recipes, heard, population, renderer, compute, progress)
@@ -124,13 +133,24 @@ def _repeat(
             if abs(llr - old.llr) > _TOLERANCE:
                 yield Difference("number", f"{name}: the llr was {old.llr:.3f}, and is {llr:.3f}")
                 continue
+        worded = (
+            (None, None)
+            if old.llr is None
+            else (two_figures(old.llr), band_of(old.llr, case.scale))
+        )
+        if (old.ratio, old.band) != worded:
+            yield Difference("number", f"{name}: its ratio or its words are not those of its llr")
         yield from _changed_fit(name, old, new)
 
 
 def _changed_fit(name: str, old: Finding, new: Finding) -> Iterator[Difference]:
     figures = [("llr", old.llr, new.llr, _REFIT_LLR)]
     if old.validation and new.validation:
-        figures.append(("Cllr", old.validation.cllr, new.validation.cllr, _REFIT_CLLR))
+        both = vars(old.validation), vars(new.validation)
+        figures += [(key, both[0][key], both[1][key], most) for key, most in _REFIT.items()]
+    flags = [sorted(flag.code for flag in one.flags) for one in (old, new)]
+    if flags[0] != flags[1] or (old.llr == new.llr and old.bounded != new.bounded):
+        yield Difference("number", f"{name}: its flags or its bound are not as recorded")
     for figure, before, now, tolerance in figures:
         if before is not None and now is not None and abs(before - now) > tolerance:
             message = f"{name}: fitted again, it gives the {figure} {now:.3f}, not {before:.3f}"

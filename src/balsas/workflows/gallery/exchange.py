@@ -17,8 +17,7 @@ from balsas.store import speakers
 from balsas.store.database import Transaction
 from balsas.store.speakers import GALLERY, Take, voice_from
 from balsas.store.voiceprints import VAULT
-from balsas.system.routed import Routed, Voiceprint
-from balsas.system.storage import load_system
+from balsas.system.routed import Routed, Voiceprint, load_routed
 from balsas.workflows.gallery.enrolment import add_takes, check_distinct
 from balsas.workflows.gallery.results import Import
 from balsas.workflows.stores import Store
@@ -87,9 +86,9 @@ def import_export(store: Store, path: Path, force: bool) -> Import:
                 cause = f"made by a newer Balsas (format {header['format']}); upgrade to open it"
                 raise InputError("bad_export", f"{path}: {cause}")
             archives = {role: b64decode(text) for role, text in header["systems"].items()}
-            roles = ["system", *["router"] * ("router" in archives)]
-        system = Routed.of(*(load_system(path, store.compute, archives[role]) for role in roles))
-        store.check_asked(read_archive(path, "system", archives["system"])[0], path)
+            own = read_archive(path, "system", archives["system"])[0]
+        system = load_routed(path, store.compute, archives)
+        store.check_asked(own, path)
         if store.database.exists():
             store.expect(system.fingerprint, f"that of {path}; re-enrol one of them")
         start = file.tell()

@@ -2,7 +2,6 @@
 
 from balsas.core.branch import Branch
 from balsas.core.errors import InputError, UsageError
-from balsas.formats.archive import read_archive
 from balsas.store import speakers
 from balsas.store.search import View
 from balsas.store.voiceprints import SMALL, VAULT
@@ -48,9 +47,7 @@ def rename(store: Store, old: str, new: str, force: bool) -> None:
 def check(store: Store) -> Check:
     """Reads every record, and writes nothing. Damage is an error."""
     with store.database.reading() as transaction:
-        store.database.check(transaction)
-        for archive in store.voiceprints.archives(transaction).values():
-            read_archive(store.path, "system", archive)
+        store.check_systems(transaction)
         people = takes = 0
         for _, own in speakers.everyone(transaction):
             people, takes = people + 1, takes + len(own)
@@ -64,8 +61,7 @@ def check(store: Store) -> Check:
         ]
         if counts != [people, people, people, takes]:
             raise store.database.damaged("a speaker lacks takes or a voiceprint")
-    notes = [f"{store.path}: its {name} will be built anew at the next search" for name in stale]
-    return Check(True, people, takes, notes)
+    return Check(True, people, takes, stale)
 
 
 def reorganise(store: Store) -> Reorganisation:

@@ -1,0 +1,197 @@
+"""An archive's tables: files, their distinct contents, and the voices in each."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from balsas.core.speech import Interval
+from balsas.formats.folders import Stamp
+from balsas.store import voiceprints
+from balsas.store.database import Kind, Transaction, parsed
+
+ARCHIVE = Kind(
+    "archive",
+    application_id=0x426C7341,  # "BlsA"
+    version=1,
+    has_tree=False,
+    schema=f"""{voiceprints.SCHEMA}
+CREATE TABLE contents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, sha256 TEXT NOT NULL UNIQUE, size INTEGER NOT NULL,
+    seconds REAL NOT NULL, error_code TEXT, error TEXT
+);
+CREATE INDEX contents_size ON contents (size);
+CREATE TABLE files (
+    folder BLOB NOT NULL, name BLOB NOT NULL, size INTEGER NOT NULL, changed INTEGER NOT NULL,
+    content INTEGER NOT NULL, missing INTEGER NOT NULL, PRIMARY KEY (folder, name)
+) WITHOUT ROWID;
+CREATE INDEX files_content ON files (content);
+CREATE INDEX files_missing ON files (content) WHERE missing;
+CREATE TABLE voices (
+    voiceprint INTEGER PRIMARY KEY, content INTEGER NOT NULL, name TEXT NOT NULL,
+    channel INTEGER NOT NULL, seconds REAL NOT NULL, intervals TEXT NOT NULL
+);
+CREATE INDEX voices_content ON voices (content);
+CREATE TABLE replaced (content INTEGER PRIMARY KEY);
+CREATE TABLE totals (recordings INTEGER NOT NULL);
+INSERT INTO totals VALUES (0);
+""",
+)
+
+_MOVED = (
+    "missing AND EXISTS (SELECT 1 FROM files f WHERE f.content = files.content AND NOT f.missing)"
+)
+
+
+@dataclass(frozen=True)
+class VoiceEntry:
+    name: str
+    channel: int
+    speech_seconds: float
+    intervals: list[Interval]
+
+
+class Place(NamedTuple):
+    path: str
+    is_missing: bool
+
+
+def stamps_in(transaction: Transaction, folder: str) -> dict[str, Stamp | None]:
+    """None for a file that is marked missing."""
+    query = "SELECT name, size, changed, missing FROM files WHERE folder = ?"
+    return {
+        os.fsdecode(name): None if missing else (size, changed)
+        for name, size, changed, missing in transaction.execute(query, (os.fsencode(folder),))
+    }
+
+
+def folders_under(transaction: Transaction, root: str) -> Iterator[str]:
+    """With the root itself. It leaps from each folder to the next, past their files."""
+    last, prefix = os.fsencode(root), os.fsencode(os.path.join(root, ""))  # noqa: PTH118
+    yield root
+    query = "SELECT min(folder) FROM files WHERE folder > ?"
+    last = max(last, prefix)
+    while (last := transaction.execute(query, (last,)).fetchone()[0]) and last.startswith(prefix):
+        yield os.fsdecode(last)
+
+
+def mark_missing(transaction: Transaction, folder: str, names: Sequence[str]) -> None:
+    rows = ((os.fsencode(folder), os.fsencode(name)) for name in names)
+    transaction.executemany("UPDATE files SET missing = 1 WHERE folder = ? AND name = ?", rows)
+
+
+def has_size(transaction: Transaction, size: int) -> bool:
+    return bool(transaction.execute("SELECT 1 FROM contents WHERE size = ?", (size,)).fetchone())
+
+
+def content_with(transaction: Transaction, sha256: str) -> int | None:
+    row = transaction.execute("SELECT id FROM contents WHERE sha256 = ?", (sha256,)).fetchone()
+    return row[0] if row else None
+
+
+def add_content(
+    transaction: Transaction, sha256: str, size: int, seconds: float, error: tuple[str, str] | None
+) -> int:
+    transaction.execute("UPDATE totals SET recordings = recordings + ?", (not error,))
+    row = sha256, size, seconds, *(error or (None, None))
+    return (
+        transaction.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0
+    )
+
+
+def add_voice(transaction: Transaction, voiceprint: int, content: int, voice: VoiceEntry) -> None:
+    intervals = json.dumps(voice.intervals, separators=(",", ":"))
+    row = voiceprint, content, voice.name, voice.channel, voice.speech_seconds, intervals
+    transaction.execute("INSERT INTO voices VALUES (?, ?, ?, ?, ?, ?)", row)
+
+
+def put_file(transaction: Transaction, path: str, stamp: Stamp, content: int) -> None:
+    """What it held before is kept until the run ends, since that may turn up under another name."""
+    key = os.path.split(os.fsencode(path))
+    old = "SELECT content FROM files WHERE folder = ? AND name = ?"
+    transaction.execute(f"INSERT OR IGNORE INTO replaced {old}", key)
+    transaction.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, 0)", (*key, *stamp, content))
+
+
+def has_loose_ends(transaction: Transaction) -> bool:
+    query = f"SELECT 1 FROM replaced UNION ALL SELECT 1 FROM files WHERE {_MOVED}"
+    return bool(transaction.execute(f"{query} LIMIT 1").fetchone())
+
+
+def drop_moved(transaction: Transaction) -> int:
+    """Missing files whose content is still there under another name."""
+    return transaction.execute(f"DELETE FROM files WHERE {_MOVED}").rowcount
+
+
+def forget_files(transaction: Transaction, where: str) -> int:
+    transaction.execute(f"INSERT OR IGNORE INTO replaced SELECT content FROM files WHERE {where}")
+    return transaction.execute(f"DELETE FROM files WHERE {where}").rowcount
+
+
+def drop_unused(transaction: Transaction) -> list[int]:
+    """The contents that no file holds any more. Returns their voiceprints, for erasing."""
+    transaction.execute(
+        "DELETE FROM replaced AS r WHERE EXISTS (SELECT 1 FROM files WHERE content = r.content)"
+    )
+    unused = "IN (SELECT content FROM replaced)"
+    keys = transaction.execute(
+        f"DELETE FROM voices WHERE content {unused} RETURNING voiceprint"
+    ).fetchall()
+    gone = transaction.execute(f"DELETE FROM contents WHERE id {unused} RETURNING error").fetchall()
+    transaction.execute("UPDATE totals SET recordings = recordings - ?", (gone.count((None,)),))
+    transaction.execute("DELETE FROM replaced")
+    return [key for (key,) in keys]
+
+
+def count_recordings(transaction: Transaction) -> int:
+    """Distinct and usable ones."""
+    return int(transaction.execute("SELECT recordings FROM totals").fetchone()[0])
+
+
+def contents_of(transaction: Transaction, keys: Sequence[int]) -> dict[int, int]:
+    """For these voiceprints, and for the others in the same recordings."""
+    own = "SELECT content FROM voices WHERE voiceprint IN (SELECT value FROM json_each(?))"
+    query = f"SELECT voiceprint, content FROM voices WHERE content IN ({own})"
+    return dict(transaction.execute(query, (json.dumps(keys),)))
+
+
+def voice(transaction: Transaction, key: int) -> tuple[VoiceEntry, str, list[Place]]:
+    """With its recording's hash, and its files: first those that are there."""
+    query = "SELECT name, channel, v.seconds, intervals, sha256, content FROM voices v "
+    query += "JOIN contents c ON c.id = content WHERE voiceprint = ?"
+    *facts, intervals, sha256, content = transaction.execute(query, (key,)).fetchone()
+    query = "SELECT folder, name, missing FROM files WHERE content = ? ORDER BY 3, 1, 2"
+    places = [
+        Place(joined(*row[:2]), bool(row[2])) for row in transaction.execute(query, (content,))
+    ]
+    name, channel, seconds = facts
+    return VoiceEntry(name, channel, seconds, [*map(tuple, parsed(intervals))]), sha256, places
+
+
+def everything(transaction: Transaction) -> Iterator[tuple[Any, ...]]:
+    """Each file's path, hash, seconds, voices, missing mark, error code and error."""
+    voices = "(SELECT count(*) FROM voices v WHERE v.content = c.id)"
+    query = (
+        f"SELECT folder, name, sha256, seconds, {voices}, missing, error_code, error FROM files "
+    )
+    for folder, name, *rest in transaction.execute(
+        query + "JOIN contents c ON c.id = content ORDER BY 1, 2"
+    ):
+        yield joined(folder, name), *rest
+
+
+def is_whole(transaction: Transaction, voiceprints: int) -> bool:
+    def count(rows: str) -> int:
+        return int(transaction.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
+
+    linked = "voices JOIN voiceprints v ON v.id = voiceprint JOIN contents c ON c.id = content"
+    return (
+        count("voices") == count(f"{linked} WHERE json_valid(intervals)") == voiceprints
+        and count("files") == count("files JOIN contents c ON c.id = content")
+        and count("contents WHERE error IS NULL") == count_recordings(transaction)
+    )
+
+
+def joined(folder: bytes, name: bytes) -> str:
+    return os.fsdecode(os.path.join(folder, name))  # noqa: PTH118

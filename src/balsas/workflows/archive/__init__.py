@@ -1,0 +1,1 @@
+"""Folders of recordings: indexing their voices, here or on a cluster, and searching them."""

@@ -1,0 +1,183 @@
+"""`balsas.Archive`. Each method is one command."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from balsas.audio.source import AudioInput, as_sources
+from balsas.core.errors import UsageError
+from balsas.core.names import clean_name
+from balsas.core.progress import Progress, silent
+from balsas.core.refusals import naming
+from balsas.decisions.rates import parse_rate
+from balsas.formats.files import PathLike
+from balsas.store import recordings
+from balsas.store.search import View
+from balsas.system.routed import Query
+from balsas.workflows.archive import indexing, occurrences, results, searching
+from balsas.workflows.exhibits import known_jobs, known_person
+from balsas.workflows.gallery.gallery import Gallery
+from balsas.workflows.parallel import map_in_order, serial_algebra
+from balsas.workflows.roles import KnownLabels, KnownSpeakers, known_roles
+from balsas.workflows.stores import Store
+
+
+class Archive(Store):
+    """The voices in folders of recordings, in one file that the first indexing makes."""
+
+    kind = recordings.ARCHIVE
+    starts_quickly = True
+
+    def index(
+        self,
+        folder: PathLike,
+        *,
+        scheduler: str | None = None,
+        retry: bool = False,
+        progress: Progress = silent,
+    ) -> results.Indexing:
+        """Handle what is new or changed. `retry` tries the unusable files again."""
+        return indexing.index(self, os.fspath(folder), scheduler, retry, progress)
+
+    def search(
+        self,
+        known: AudioInput | Iterable[AudioInput] = (),
+        *,
+        gallery: PathLike | Gallery | None = None,
+        speaker: str | None = None,
+        top: int | None = None,
+        export: PathLike | None = None,
+        known_channel: int | None = None,
+        known_speaker: KnownSpeakers = None,
+        known_labels: KnownLabels = None,
+    ) -> results.Search:
+        """For the voice in the `known` recordings, or for a `gallery`'s `speaker`.
+
+        Best first: the recordings with a positive llr, or the `top` ones whatever their sign.
+        """
+        sources = as_sources(known)
+        if (gallery is None) != (speaker is None) or bool(sources) == (gallery is not None):
+            raise UsageError("bad_option", "name recordings, or else --gallery and --speaker")
+        if top is not None and top < 1:
+            raise UsageError("bad_option", "--top takes 1 or more")
+        system, warnings = self.system, list[str]()
+        if export is not None:
+            searching.check_export(Path(export))
+        with serial_algebra():
+            if gallery is not None:
+                query = occurrences.query_for(self, self._alike(gallery), clean_name(speaker))
+            else:
+                roles = known_roles(
+                    sources, [()] * len(sources), known_channel, known_speaker, known_labels
+                )
+                heard = [
+                    *map_in_order(
+                        lambda job: job(), known_jobs(system, roles), self.compute.threads
+                    )
+                ]
+                warnings += [
+                    text for one in heard for text in (*one.recording.warnings, *one.warnings)
+                ]
+                _, name, person = known_person(system, heard)
+                with naming(name):
+                    query = system.prepare(person)
+            found = self.find(query, top)
+            written, notes = (
+                searching.export_hits(system, found.hits, Path(export)) if export else ([], [])
+            )
+        return replace(found, written=written, warnings=warnings + found.warnings + notes)
+
+    def find(self, query: Query, top: int | None) -> results.Search:
+        """The search itself, for a voice that this archive's system has prepared."""
+
+        def search(view: View) -> results.Search:
+            hits = searching.find_hits(view, query, top)
+            count = recordings.count_recordings(view.transaction)
+            false_hits = searching.expected_false_hits(hits, count)
+            return results.Search(
+                self.system.recipe.name, hits, count, false_hits, view.way, [], []
+            )
+
+        found, warnings = self.finder.run("auto", search)
+        return replace(found, warnings=warnings)
+
+    def speakers(
+        self,
+        gallery: PathLike | Gallery,
+        *,
+        false_alarm: float | str = 0.01,
+        progress: Progress = silent,
+    ) -> results.Occurrences:
+        """Which of a gallery's speakers occur anywhere, and where."""
+        rate = parse_rate(false_alarm, "--false-alarm")
+        with serial_algebra():
+            return self._occurrences(
+                *occurrences.enrolled_speakers(self, self._alike(gallery), rate, progress)
+            )
+
+    def recurring(
+        self, *, gallery: PathLike | Gallery | None = None, progress: Progress = silent
+    ) -> results.Occurrences:
+        """The voices that are in more than one recording, less those enrolled in `gallery`."""
+        known = None if gallery is None else self._alike(gallery)
+        with serial_algebra():
+            found = self.finder.run(
+                "auto", lambda v: occurrences.recurring_voices(v, known, progress)
+            )
+        return self._occurrences(*found)
+
+    def prune(self) -> int:
+        """Erase what is known of the files that are marked missing, and return their number."""
+        with self.database.writing() as transaction:
+            transaction.create_function(
+                "is_there", 2, lambda *key: os.path.lexists(recordings.joined(*key))
+            )
+            count = recordings.forget_files(transaction, "missing AND NOT is_there(folder, name)")
+            indexing.erase_unused(self, transaction)
+        return count
+
+    def check(self) -> results.Check:
+        """Reads every record, and writes nothing. Damage is an error."""
+        with self.database.reading() as transaction:
+            self.check_systems(transaction)
+            stale, size = (
+                self.voiceprints.check(transaction, 0),
+                self.voiceprints.state(transaction).size,
+            )
+            if not recordings.is_whole(transaction, size):
+                raise self.database.damaged("its records do not add up")
+            return results.Check(True, recordings.count_recordings(transaction), size, stale)
+
+    def list(self) -> results.Contents:
+        """Every file, with its number of voices or the reason why it is unusable."""
+        header = self.header()
+        with self.database.reading() as transaction:
+            files = [
+                results.FileEntry(
+                    path,
+                    sha256,
+                    seconds,
+                    voices,
+                    bool(missing),
+                    code and {"code": code, "message": cause},
+                )
+                for path, sha256, seconds, voices, missing, code, cause in recordings.everything(
+                    transaction
+                )
+            ]
+        return results.Contents(header["method"], header["fingerprint"], files)
+
+    def _alike(self, gallery: PathLike | Gallery) -> Gallery:
+        opened = gallery if isinstance(gallery, Gallery) else Gallery(gallery)
+        occurrences.check_same_system(self, opened)
+        if not opened.voiceprints.is_loaded:
+            opened.voiceprints.adopt(self.system)
+        return opened
+
+    def _occurrences(
+        self, found: Iterable[results.Occurrence], warnings: Iterable[str]
+    ) -> results.Occurrences:
+        with self.database.reading() as transaction:
+            count = recordings.count_recordings(transaction)
+        return results.Occurrences(self.system.recipe.name, [*found], count, [*warnings])

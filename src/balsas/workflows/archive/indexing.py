@@ -1,0 +1,173 @@
+"""Finding every voice in a folder. One writer commits; a run may stop at any moment."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from balsas.core.errors import BalsasError, InputError, UnavailableError
+from balsas.core.progress import Progress
+from balsas.store import recordings
+from balsas.store.database import Transaction
+from balsas.workflows.archive.results import Indexing
+from balsas.workflows.archive.scanning import Changes, scan
+from balsas.workflows.stores import Store
+
+if TYPE_CHECKING:  # a run that finds nothing new needs none of these
+    from balsas.workflows.archive.pools import Job, Pool
+    from balsas.workflows.archive.worker import Analysis
+
+_COMMIT_SECONDS = 1.0
+_MOST_MESSAGES = 1000
+
+
+class _Writer:
+    def __init__(self, store: Store) -> None:
+        self.store, self.counts = store, Counter[str]()
+        self.seconds = 0.0
+        self.refusals: list[BalsasError] = []
+        self.warnings: list[str] = []
+
+    def commit(self, batch: "Sequence[Analysis]") -> None:
+        system, own = self.store.system, self.store.voiceprints
+        with self.store.database.writing() as transaction:
+            voices = []
+            for done in batch:
+                content = recordings.content_with(transaction, done.sha256)
+                if content is None and done.error:
+                    self.counts["unusable"] += 1
+                    self.refusals.append(InputError(*done.error))
+                else:
+                    self.counts["indexed" if content is None else "known"] += 1
+                if content is None and (done.voices or (done.error and done.sha256)):
+                    # Its message must also suit a copy, and a name that is not UTF-8.
+                    error = done.error and (done.error[0], _cause(done.error[1], done.path))
+                    content = recordings.add_content(
+                        transaction, done.sha256, done.stamp[0], done.seconds, error
+                    )
+                    voices += [(content, *voice) for voice in done.voices]
+                    self.seconds += done.seconds
+                if content is not None:
+                    recordings.put_file(transaction, done.path, done.stamp, content)
+                self.warnings += done.warnings
+            keys = (
+                own.add(transaction, [system.unpack(arrays) for *_, arrays in voices])
+                if voices
+                else []
+            )
+            for key, (content, entry, _) in zip(keys, voices, strict=True):
+                recordings.add_voice(transaction, key, content, entry)
+            own.tend(transaction)
+        self.counts["voices"] += len(keys)
+        del self.refusals[_MOST_MESSAGES:], self.warnings[_MOST_MESSAGES:]
+
+
+def index(
+    store: Store, folder: str, scheduler: str | None, retry: bool, progress: Progress
+) -> Indexing:
+    root, writer = os.path.abspath(folder), _Writer(store)  # noqa: PTH100
+    if store.database.exists():
+        store.check_asked(store.header(), store.path)
+        if retry:
+            _forget_unusable(store, root)
+    with closing(Changes()) as changes:
+        scan(store.database, root, changes)
+        if not store.database.exists():
+            store.make(store.system_to_be())
+        if changes.count:
+            with closing(_open_pool(store, scheduler, changes.count)) as pool:
+                _work(writer, pool, changes, progress)
+    missing, moved = sum(map(len, changes.vanished.values())), 0
+    with store.database.reading() as transaction:
+        has_work = missing or recordings.has_loose_ends(transaction)
+    if has_work:
+        with store.database.writing() as transaction:
+            for place, names in changes.vanished.items():
+                recordings.mark_missing(transaction, place, names)
+            moved = recordings.drop_moved(transaction)
+            erase_unused(store, transaction)
+    return Indexing(
+        store.header()["method"],
+        indexed=writer.counts["indexed"],
+        unchanged=changes.unchanged,
+        known=writer.counts["known"],
+        moved=min(moved, writer.counts["known"]),
+        missing=max(missing - moved, 0),
+        passed_over=changes.passed_over,
+        unusable=writer.counts["unusable"],
+        voices=writer.counts["voices"],
+        seconds=round(writer.seconds, 2),
+        refusals=changes.unreachable + sorted(writer.refusals, key=str),
+        warnings=sorted(writer.warnings),
+    )
+
+
+def erase_unused(store: Store, transaction: Transaction) -> None:
+    if keys := recordings.drop_unused(transaction):
+        store.voiceprints.remove(transaction, keys)
+
+
+def _work(writer: _Writer, pool: "Pool", changes: Changes, progress: Progress) -> None:
+    batch, finished, due = list["Analysis"](), 0, time.monotonic() + _COMMIT_SECONDS
+    progress("Indexing", 0, changes.count)
+    try:
+        for done in pool.analyse(_jobs(writer.store, changes)):
+            if done:
+                batch.append(done)
+                progress("Indexing", finished := finished + 1, changes.count)
+            if batch and time.monotonic() > due:
+                full, batch, due = batch, [], time.monotonic() + _COMMIT_SECONDS
+                writer.commit(full)
+    finally:
+        if batch:  # also after Ctrl-C, or the loss of the cluster
+            writer.commit(batch)
+
+
+def _jobs(store: Store, changes: Changes) -> "Iterator[Job | Analysis]":
+    """Only a file of a size that the archive knows can be a copy, so only those are hashed here."""
+    from balsas.audio.source import as_source
+    from balsas.core.refusals import attempt
+    from balsas.workflows.archive.worker import Analysis
+
+    for path, stamp in changes.files():
+        with store.database.reading() as transaction:
+            may_be_copy = recordings.has_size(transaction, stamp[0])
+        if may_be_copy and (sha256 := attempt(lambda name: as_source(name).sha256(), path)):
+            with store.database.reading() as transaction:
+                is_copy = recordings.content_with(transaction, sha256) is not None
+            if is_copy:
+                yield Analysis(path, stamp, sha256)
+                continue
+        yield path, stamp
+
+
+def _open_pool(store: Store, scheduler: str | None, files: int) -> "Pool":
+    from balsas.workflows.archive.pools import LocalPool
+    from balsas.workflows.archive.worker import Setup, release
+
+    with store.database.reading() as transaction:
+        archives = store.voiceprints.archives(transaction)
+    setup = Setup(store.path, archives, store.system.fingerprint, release(), store.is_exact)
+    if scheduler is None:
+        return LocalPool(setup, min(store.compute.threads, files))
+    try:
+        from balsas.workflows.archive.cluster import ClusterPool
+    except ImportError as error:
+        message = '--scheduler needs Dask; install Balsas with its extra, as ".[cluster]"'
+        raise UnavailableError("cluster_unavailable", message) from error
+    return ClusterPool(setup, scheduler)
+
+
+def _forget_unusable(store: Store, root: str) -> None:
+    if os.path.isdir(root):  # noqa: PTH112
+        with store.database.writing() as transaction:
+            recordings.forget_files(
+                transaction, "content IN (SELECT id FROM contents WHERE error NOT NULL)"
+            )
+            erase_unused(store, transaction)
+
+
+def _cause(message: str, path: str) -> str:
+    return message.removeprefix(path).lstrip(":, ").encode(errors="backslashreplace").decode()

@@ -1,0 +1,117 @@
+"""Spreading files over workers that may die, with a bounded number in flight."""
+
+import signal
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from balsas.audio.source import as_source
+from balsas.core.refusals import attempt
+from balsas.formats.folders import Stamp
+from balsas.workflows.archive import worker
+from balsas.workflows.archive.worker import Analysis, Setup
+
+Job = tuple[str, Stamp]
+
+_AHEAD = 3  # files for each worker's thread
+_TICK_SECONDS = 1.0
+_IDLE_SECONDS = 20  # after which a worker whose parent was killed goes too
+
+
+class Pool(ABC):
+    death: type[Exception]  # what a job raises when its worker dies
+
+    @abstractmethod
+    def submit(self, job: Job) -> Future[Analysis]: ...
+
+    @abstractmethod
+    def threads(self) -> int:
+        """Of all workers together. Raises if the pool is lost."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def result(self, future: Future[Analysis]) -> Analysis:
+        return future.result()
+
+    def analyse(self, jobs: Iterable[Job | Analysis]) -> Iterator[Analysis | None]:
+        """As they finish, with None at every pause. A finished job passes straight through.
+
+        The files of a worker that dies are tried again alone, and one that kills it again is
+        given up.
+        """
+        waiting, running, suspects = iter(jobs), dict[Future[Analysis], Job](), list[Job]()
+        is_alone = False
+        while True:
+            most = _AHEAD * self.threads()
+            if not running and (is_alone := bool(suspects)):
+                suspect = suspects.pop()
+                running[self.submit(suspect)] = suspect
+            while (
+                not (suspects or is_alone) and len(running) < most and (job := next(waiting, None))
+            ):
+                if isinstance(job, Analysis):
+                    yield job
+                else:
+                    running[self.submit(job)] = job
+            if not running:
+                return
+            for future in wait(running, _TICK_SECONDS, FIRST_COMPLETED).done:
+                path, stamp = running.pop(future)
+                try:
+                    yield self.result(future)
+                except self.death:
+                    if is_alone:
+                        sha256 = attempt(lambda name: as_source(name).sha256(), path) or ""
+                        error = "crashed", f"{path}: crashes the process that reads it"
+                        yield Analysis(path, stamp, sha256, error=error)
+                    else:
+                        suspects.append((path, stamp))
+            yield None
+
+
+class LocalPool(Pool):
+    """Processes, since a decoder that crashes takes its own down."""
+
+    death = BrokenProcessPool
+
+    def __init__(self, setup: Setup, workers: int) -> None:
+        self._setup, self._workers = setup, workers
+        self._executor = self._start()
+
+    def submit(self, job: Job) -> Future[Analysis]:
+        try:
+            future: Future[Analysis] = self._executor.submit(_analyse_here, job)
+        except BrokenProcessPool:
+            self._executor = self._start()
+            future = self._executor.submit(_analyse_here, job)
+        return future
+
+    def threads(self) -> int:
+        return self._workers
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+    def _start(self) -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(
+            self._workers,
+            timeout=_IDLE_SECONDS,
+            initializer=_keep,
+            initargs=(self._setup,),
+            env={"OPENBLAS_NUM_THREADS": "1"},
+        )
+
+
+_kept: list[Setup] = []
+
+
+def _keep(setup: Setup) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    _kept.append(setup)
+
+
+def _analyse_here(job: Job) -> Analysis:
+    return worker.analyse(_kept[-1], *job)

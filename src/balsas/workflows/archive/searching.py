@@ -1,0 +1,102 @@
+"""Which recordings hold a voice."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from balsas.audio.export import export_voices
+from balsas.audio.recording import survey
+from balsas.audio.source import as_source
+from balsas.calibration.backend import any_of
+from balsas.core.errors import InputError, UsageError
+from balsas.formats.labels import recording_id
+from balsas.store import recordings
+from balsas.store.search import Ranking, View
+from balsas.system.routed import Query, Routed
+from balsas.workflows.archive.results import Hit
+
+_FEWEST = 12
+
+
+def find_hits(view: View, query: Query, top: int | None, least: float = 0.0) -> list[Hit]:
+    """The best `top` recordings, or else all whose score is above `least`."""
+    ranking = _shortlist(view, query, top, least)
+    wanted = ranking.keys[: 2 * top + _FEWEST] if top else ranking.keys[ranking.scores > least]
+    if top and view.way == "exhaustive":
+        wanted = ranking.keys
+    contents = recordings.contents_of(view.transaction, wanted.tolist())
+    unscored = [*contents.keys() - set(ranking.keys.tolist())]
+    voices = defaultdict(list)
+    for part in [ranking, view.weigh(unscored, query)] if unscored else [ranking]:
+        for key, score, llr in zip(*(column.tolist() for column in part[:3]), strict=True):
+            if key in contents:
+                voices[contents[key]].append((score, llr, key))
+    rows = [
+        (*(any_of(np.array(own)[:, :2]).tolist() if len(own) > 1 else own[0][:2]), max(own)[2])
+        for own in voices.values()
+    ]
+    rows.sort(reverse=True)
+    kept = rows[:top] if top else [row for row in rows if row[0] > least and row[1] > 0]
+    return [hit for score, llr, key in kept if (hit := hit_of(view, key, score, llr))]
+
+
+def hit_of(view: View, key: int, score: float, llr: float) -> Hit | None:
+    """None for what a changed file held, while `index` is still running."""
+    voice, sha256, places = recordings.voice(view.transaction, key)
+    if not places:
+        return None
+    (path, is_missing), *copies = places
+    return Hit(
+        path,
+        llr,
+        score,
+        voice.intervals,
+        voice.name,
+        voice.channel,
+        voice.speech_seconds,
+        sha256,
+        is_missing,
+        [copy.path for copy in copies],
+    )
+
+
+def expected_false_hits(hits: Sequence[Hit], total: int) -> float:
+    """From the hits' own ratios, and the share of the archive that they suggest holds the voice."""
+    scores, share = np.array([hit.score for hit in hits]).clip(-30, 30), len(hits) / (total + 1)
+    for _ in range(100):
+        odds = np.exp(scores) * share / (1 - share)
+        share = float((odds / (1 + odds)).sum()) / (total + 1)
+    return round(len(hits) - share * (total + 1), 1)
+
+
+def export_hits(system: Routed, hits: Sequence[Hit], folder: Path) -> tuple[list[str], list[str]]:
+    """Each hit's stretches as a WAV file. Returns the files, and warnings."""
+    written, warnings = [], []
+    for rank, hit in enumerate(hits, 1):
+        path = folder / f"{rank:04}-{recording_id(hit.path)[:50]}.wav"
+        try:
+            if (source := as_source(hit.path)).sha256() != hit.sha256:
+                raise InputError("damaged", f"{hit.path}: has changed since it was indexed")
+            if speech := survey(source, system.detector).channels[hit.channel]:
+                export_voices(speech, {path: hit.intervals})
+                written.append(str(path))
+        except InputError as error:
+            warnings.append(f"{error}, so it is not exported")
+    return written, warnings
+
+
+def check_export(folder: Path) -> None:
+    """Another search's files would pass for this one's."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError("unwritable", f"{folder}: is not empty; name a new folder")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def _shortlist(view: View, query: Query, top: int | None, least: float) -> Ranking:
+    if view.way == "exhaustive":
+        return view.weigh(None, query)
+    if not top:
+        return view.deepened(query, _FEWEST, lambda _: least)
+    return view.deepened(query, max(2 * top, _FEWEST), lambda found: found.scores[:top][-1])
