@@ -1,11 +1,16 @@
 import os
 import shutil
+from collections import defaultdict
 
+import numpy as np
 import pytest
+import soundfile
 from hypothesis import settings
 
+from balsas.formats.population import read_population
 from balsas.methods.registry import make_recipe, needs_text, shipped_labels
-from support import SHARED
+from balsas.simulation.codecs import GSM, encode
+from support import KNOWN, RATE, SHARED, samples_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -24,6 +29,11 @@ def need(path):
 @pytest.fixture
 def strace():
     return shutil.which("strace") or skip("needs strace")
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return shutil.which("chromium") or skip("needs chromium")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -67,3 +77,33 @@ def method(request):
 def accurate(request):
     """Those that can be held to the right answer on a few seconds of a telephone call."""
     return ready(request)
+
+
+def sessions_of(part):
+    found = defaultdict(lambda: defaultdict(list))
+    for one in read_population(SHARED / "speech" / part):
+        if one.sex == "m":
+            found[one.speaker][one.session].append(one.path)
+    return {name: [*own.values()] for name, own in sorted(found.items()) if len(own) > 1}
+
+
+@pytest.fixture(scope="session")
+def material(shared, tmp_path_factory):
+    """Exhibits, and 21 men with one file from each of two sessions."""
+    folder, rows = tmp_path_factory.mktemp("material"), ["path,speaker,session,sex,group"]
+    (folder / "people").mkdir()
+    for name, sessions in [*sessions_of("train").items()][:21]:
+        for number, files in enumerate(sessions[:2]):
+            file = min(files, key=lambda one: abs(one.stat().st_size - 25_000))
+            shutil.copy(file, folder / "people")
+            rows.append(f"{file.name},{name},{number},m,{'ab'[len(rows) > 10]}")
+    (folder / "people/manifest.csv").write_text("\n".join(rows))
+    (first, later, *_), (other, *_), *_ = sessions_of("eval").values()
+    known, same, stranger = (
+        np.concatenate([*map(samples_of, own)]) for own in (first, later, other)
+    )
+    soundfile.write(folder / KNOWN, known[: 12 * RATE], RATE)
+    (folder / "call.wav").write_bytes(encode(same[: 7 * RATE], GSM))
+    soundfile.write(folder / "stranger.flac", stranger[: 7 * RATE], RATE)
+    soundfile.write(folder / "talk.flac", np.r_[stranger[: 7 * RATE], same[: 7 * RATE]], RATE)
+    return folder

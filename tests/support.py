@@ -19,6 +19,7 @@ INTERVIEW, CALL, STRANGER = (
     ROOT / "examples" / name for name in ("interview.ogg", "call.wav", "stranger.ogg")
 )
 RATE = 16_000
+KNOWN = "#[known] *a*_$b$ <ž>.wav"  # the known exhibit of the `material` fixture
 
 
 @cache

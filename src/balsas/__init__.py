@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from balsas.core.errors import BalsasError, InputError, UnavailableError, UsageError
 
 if TYPE_CHECKING:
+    from balsas.server.serving import serve
     from balsas.workflows.archive.archive import Archive
     from balsas.workflows.case.new import new_case
     from balsas.workflows.case.run import run_case
@@ -36,32 +37,34 @@ __all__ = [
     "new_case",
     "run_case",
     "score",
+    "serve",
     "train",
     "verify_case",
 ]
 
 # Imported on first use, so that `balsas --help` loads no numerical library.
-_WORKFLOWS = {
-    "Archive": "archive.archive",
-    "Gallery": "gallery.gallery",
-    "compare": "compare",
-    "diarize": "diarize",
-    "evaluate": "evaluate",
-    "fetch_model": "catalogue",
-    "inspect": "inspect",
-    "list_methods": "catalogue",
-    "new_case": "case.new",
-    "run_case": "case.run",
-    "score": "score",
-    "train": "training.train",
-    "verify_case": "case.verify",
+_MODULES = {
+    "Archive": "workflows.archive.archive",
+    "Gallery": "workflows.gallery.gallery",
+    "compare": "workflows.compare",
+    "diarize": "workflows.diarize",
+    "evaluate": "workflows.evaluate",
+    "fetch_model": "workflows.catalogue",
+    "inspect": "workflows.inspect",
+    "list_methods": "workflows.catalogue",
+    "new_case": "workflows.case.new",
+    "run_case": "workflows.case.run",
+    "score": "workflows.score",
+    "serve": "server.serving",
+    "train": "workflows.training.train",
+    "verify_case": "workflows.case.verify",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _WORKFLOWS:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"balsas.workflows.{_WORKFLOWS[name]}"), name)
+    return getattr(import_module(f"balsas.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -182,3 +182,26 @@ def test_an_archive_of_format_1_opens_whole(network, tmp_path):
     assert scores == pytest.approx([8.46, -7.61], abs=0.05) and archive.check().ok
     shutil.copy(CALL, tmp_path)
     assert archive.index(tmp_path).indexed == 1
+
+
+def test_a_copy_that_vanishes_is_missing_and_one_that_moves_is_not(archive, calls, tmp_path):
+    shutil.copy(CALL, calls / "copy.wav")
+    archive.index(calls)
+    (calls / "copy.wav").unlink()
+    assert archive.index(calls).missing == 1
+    (other := tmp_path / "other").mkdir()
+    (calls / "stranger.ogg").rename(other / "stranger.ogg")
+    assert archive.index(other).moved == 1
+    assert archive.search(STRANGER).hits[0].path == str(other / "stranger.ogg")
+    calls.rename(tmp_path / "unmounted")
+    with pytest.raises(balsas.InputError, match="cannot be reached"):
+        archive.prune()
+
+
+def test_each_unusable_file_is_reported_and_retried_in_its_own_folder(archive, calls, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    for folder in (other, calls):
+        (folder / "empty.wav").touch()
+        assert archive.index(folder).unusable == 1
+    assert archive.index(calls, retry=True).unusable == 1
+    assert sum(bool(file.error) for file in archive.list().files) == 2

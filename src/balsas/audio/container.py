@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -94,6 +94,22 @@ def list_tracks(source: MediaSource, container: InputContainer) -> dict[int, Tra
     if not tracks:
         raise InputError("not_audio", f"{source.name}: holds no audio that FFmpeg can decode")
     return tracks
+
+
+def lasts_longer(source: MediaSource, index: int, seconds: float) -> bool:
+    """By the packets' own times, which is far quicker than decoding them."""
+    total, clock = 0.0, math.inf
+    with open_media(source) as container, suppress(av.FFmpegError, IndexError):
+        for packet in container.demux(container.streams[index]):
+            step = float(packet.time_base or 0)
+            if packet.pts is not None:
+                gap, clock = packet.pts * step - clock, packet.pts * step
+                total += gap if _MIN_GAP_SECONDS < gap <= _MAX_GAP_SECONDS else 0
+            length = (packet.duration or 0) * step
+            total, clock = total + length, clock + length
+            if total > seconds:
+                return True
+    return False
 
 
 def read_parts(container: InputContainer, index: int) -> Iterator[Part]:

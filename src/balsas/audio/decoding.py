@@ -8,9 +8,9 @@ from itertools import groupby
 import numpy as np
 import soxr
 
-from balsas.audio.container import Part, Track, list_tracks, open_media, read_parts
+from balsas.audio.container import Part, Track, lasts_longer, list_tracks, open_media, read_parts
 from balsas.audio.crosstalk import hold_one_talker
-from balsas.audio.source import SampleSource, Source
+from balsas.audio.source import MediaSource, SampleSource, Source
 from balsas.core.arrays import Array
 from balsas.core.cancellation import checkpoint
 from balsas.core.errors import InputError
@@ -19,6 +19,7 @@ from balsas.core.speech import RATE
 MAX_HOURS = 24
 MAX_CHANNELS = 32
 MIN_RATE, MAX_RATE = 4_000, 768_000
+_USUAL_RATE = 48_000
 _MAX_AMPLITUDE = 1e12  # far above any integer scale, and its square still fits 32 bits
 
 
@@ -29,6 +30,7 @@ class Decoding:
     name: str
     track: Track
     parts: Iterable[Part]
+    most_seconds: float = MAX_HOURS * 3600
     seconds: float = field(default=0.0, init=False)
     lost_seconds: float = field(default=0.0, init=False)
     clipped_seconds: float = field(default=0.0, init=False)
@@ -62,7 +64,8 @@ class Decoding:
             raise InputError("damaged", f"{self.name}: holds non-finite or absurdly large samples")
         self.seconds += len(samples) / part.rate
         self.lost_seconds += part.lost_seconds
-        _check_duration(self.name, self.seconds)
+        if self.seconds > self.most_seconds:
+            raise _too_long(self.name, self.most_seconds)
         samples = samples.astype(np.float32, copy=False)
         at_peak = np.abs(samples) > 0.999 * peak
         flat = (at_peak[1:] & at_peak[:-1]).any(axis=1)
@@ -86,11 +89,12 @@ def decode_tracks(source: Source) -> Iterator[Decoding]:
     with open_media(source) as container:
         tracks = list_tracks(source, container)
         _check_tracks(source.name, list(tracks.values()))
+        most = _check_length(source, tracks)
         (index, track), *others = tracks.items()
-        yield Decoding(source.name, track, read_parts(container, index))
+        yield Decoding(source.name, track, read_parts(container, index), most)
     for index, track in others:
         with open_media(source) as container:
-            yield Decoding(source.name, track, read_parts(container, index))
+            yield Decoding(source.name, track, read_parts(container, index), most)
 
 
 def read_mono(source: Source, end: float = math.inf) -> Array:
@@ -112,16 +116,20 @@ def _strongest(samples: Array) -> Array:
 
 def _read(source: Source, start: float, end: float) -> Array:
     tracks = decode_tracks(source)
+    return read_span(next(tracks), start, end, slice(None))
+
+
+def read_span(decoding: Decoding, start: float, end: float, channels: slice) -> Array:
     parts, position = [], 0
-    for part in next(tracks).samples():
+    for part in decoding.samples():
         first, last = np.clip(np.array([start, end]) * RATE - position, 0, len(part)).astype(int)
         if last > first:
-            parts.append(part[first:last])
+            parts.append(part[first:last, channels])
         position += len(part)
         if position >= end * RATE:
             break
     if not parts:
-        raise InputError("too_short", f"{source.name}: holds no samples from {start:g} s on")
+        raise InputError("too_short", f"{decoding.name}: holds no samples from {start:g} s on")
     return np.concatenate(parts)
 
 
@@ -143,6 +151,19 @@ def _check_rate(name: str, rate: int) -> None:
         raise InputError("unsupported_rate", message)
 
 
-def _check_duration(name: str, seconds: float) -> None:
-    if seconds > MAX_HOURS * 3600:
-        raise InputError("too_large", f"{name}: longer than the limit of {MAX_HOURS} hours")
+def _check_length(source: MediaSource, tracks: dict[int, Track]) -> float:
+    """Returns the most seconds allowed. A header may promise too much, or too little."""
+    most: float = MAX_HOURS * 3600
+    if source.most_seconds is not None:
+        work = sum(one.channels * max(1, one.rate / _USUAL_RATE) for one in tracks.values())
+        most = source.most_seconds / work
+    for index, track in tracks.items():
+        is_suspect = source.most_seconds is not None or (track.promised_seconds or 0) > most
+        if is_suspect and lasts_longer(source, index, most):
+            raise _too_long(source.name, most)
+    return most
+
+
+def _too_long(name: str, most: float) -> InputError:
+    limit = f"{most / 3600:.3g} hours" if most >= 7200 else f"{most / 60:.3g} minutes"
+    return InputError("too_large", f"{name}: longer than the limit of {limit}")

@@ -1,5 +1,6 @@
-"""Each voice's speech as a file to listen to."""
+"""Speech as files to listen to."""
 
+import io
 import wave
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -7,10 +8,28 @@ from pathlib import Path
 
 import numpy as np
 
+from balsas.audio.decoding import decode_tracks, read_span
+from balsas.audio.source import Source
+from balsas.core.errors import UsageError
 from balsas.core.speech import HOP, RATE, Interval, Speech
 from balsas.formats.files import replacing
 
 _PAUSE = bytes(2 * RATE // 4)
+
+
+def playable(source: Source, start: float, seconds: float, channel: int | None) -> bytes:
+    """A stretch as 16-bit WAV, which any browser plays: the `channel`, or the first two."""
+    for decoding in decode_tracks(source):
+        if channel is None or channel < decoding.track.channels:
+            chosen = slice(2) if channel is None else slice(channel, channel + 1)
+            samples = read_span(decoding, start, start + seconds, chosen)
+            samples *= 30_000 / (max(samples.max(), -samples.min()) + 1e-9)
+            with wave.open(file := io.BytesIO(), "wb") as writer:
+                writer.setparams((samples.shape[1], 2, RATE, 0, "NONE", ""))
+                writer.writeframes(samples.astype(np.int16).tobytes())
+            return file.getvalue()
+        channel -= decoding.track.channels
+    raise UsageError("bad_channel", f"{source.name}: has no such channel")
 
 
 def export_voices(speech: Speech, voices: Mapping[Path, Sequence[Interval]]) -> None:

@@ -14,8 +14,6 @@ import numpy as np
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError, UsageError, unreadable
 
-AudioInput = str | os.PathLike[str] | bytes | BinaryIO | tuple[Array, int]
-
 MAX_FILE_BYTES = 64 * 2**30
 MAX_MEMORY_BYTES = 4 * 2**30
 
@@ -26,6 +24,7 @@ class MediaSource:
 
     name: str
     content: Path | bytes
+    most_seconds: float | None = None  # over all channels, in place of the usual limit
 
     def open(self) -> io.BufferedReader | io.BytesIO:
         if isinstance(self.content, bytes):
@@ -55,9 +54,10 @@ class SampleSource:
 
 
 Source = MediaSource | SampleSource
+AudioInput = str | os.PathLike[str] | bytes | BinaryIO | tuple[Array, int] | Source
 
 
-def as_source(audio: AudioInput | Source) -> Source:
+def as_source(audio: AudioInput) -> Source:
     if isinstance(audio, MediaSource | SampleSource):
         return audio
     if isinstance(audio, str | os.PathLike):

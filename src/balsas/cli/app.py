@@ -12,6 +12,7 @@ from balsas.cli.commands import (
     comparing,
     recognition,
     recordings,
+    serving,
     systems,
     upkeep,
 )
@@ -25,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (comparing, recognition, archives, recordings, systems):
+for module in (comparing, recognition, archives, recordings, serving, systems):
     app.add_typer(module.app)
 app.add_typer(upkeep.app, name="gallery", help="List, change, move and check a gallery.")
 app.add_typer(archives.archive, name="archive", help="Ask more of an archive, and keep it.")

@@ -43,7 +43,7 @@ def caution(result: results.Search) -> str:
 def search_csv(result: results.Search) -> str:
     rows = (
         (
-            hit.path,
+            path,
             round(hit.llr, 3),
             round(hit.llr / math.log(10), 3),
             round(hit.score, 3),
@@ -52,6 +52,7 @@ def search_csv(result: results.Search) -> str:
             int(hit.missing),
         )
         for hit in result.hits
+        for path in (hit.path, *hit.copies)
     )
     return as_csv(("path", "llr", "log10", "score", "channel", "seconds", "missing"), rows)
 
@@ -82,6 +83,8 @@ def check_text(result: results.Check) -> str:
 
 
 def _row(hit: results.Hit) -> str:
-    notes = " (missing)" * hit.missing + f" (and {len(hit.copies)} alike)" * bool(hit.copies)
+    notes = " (missing)" * hit.missing + f" (copies: {', '.join(hit.copies[:3])})" * bool(
+        hit.copies
+    )
     where = f"{hit.path}{notes}, at {spell_times(hit.intervals)}"
     return f"{ratio_text(hit.llr):>8} {hit.llr:5.1f}  {where}"

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import balsas
-from balsas.core.errors import UsageError
+from balsas.core.settings import parse_pairs
 
 Method = Annotated[
     str | None, Option("--method", metavar="NAME", help="See `balsas methods`; neural by default.")
@@ -63,16 +63,6 @@ AlwaysExact = Annotated[bool, Option("--exact", help="Always on for this command
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
-def parse_settings(pairs: list[str] | None, option: str = "--set") -> dict[str, str]:
-    settings = {}
-    for pair in pairs or ():
-        key, equals, value = pair.partition("=")
-        if not equals:
-            raise UsageError("bad_setting", f"{option} takes KEY=VALUE, not {pair!r}")
-        settings[key] = value
-    return settings
-
-
 def open_gallery(
     path: Path,
     method: str | None,
@@ -82,7 +72,7 @@ def open_gallery(
     *,
     exact: bool = True,
 ) -> "balsas.Gallery":
-    chosen = parse_settings(settings)
+    chosen = parse_pairs(settings)
     return balsas.Gallery(
         path, method=method, system=system, settings=chosen, exact=exact, threads=threads
     )

@@ -4,10 +4,11 @@ from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from threading import Event
 
-abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
+# One for each piece of work that this thread is a part of.
+abandoned: ContextVar[tuple[Event, ...]] = ContextVar("abandoned", default=())
 
 
 def checkpoint() -> None:
     """Long loops call this between blocks."""
-    if (event := abandoned.get()) and event.is_set():
+    if any(event.is_set() for event in abandoned.get()):
         raise CancelledError

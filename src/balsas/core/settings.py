@@ -1,6 +1,7 @@
 """Reading a setting as it is typed. A field's annotation says what it may hold."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -81,3 +82,13 @@ def one_for_each(given: object, count: int, option: str) -> list[Any]:
     return [None if value == "" else value for value in values or [None]] * (
         count // max(len(values), 1)
     )
+
+
+def parse_pairs(pairs: Iterable[str] | None, option: str = "--set") -> dict[str, str]:
+    found = {}
+    for pair in pairs or ():
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise UsageError("bad_setting", f"{option} takes KEY=VALUE, not {pair!r}")
+        found[key] = value
+    return found

@@ -4,6 +4,7 @@ import difflib
 import math
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -139,6 +140,21 @@ def bad_key(path: Path, key: str, cause: object) -> InputError:
 def toml_string(text: str) -> str:
     escaped = re.sub(r'["\\\x00-\x1f\x7f]', lambda found: f"\\u{ord(found[0]):04x}", text)
     return f'"{escaped}"'
+
+
+def toml_text(table: Mapping[str, object]) -> str:
+    """Of texts, lists and tables. None is left out."""
+
+    def spelt(value: object) -> str:
+        if isinstance(value, dict):
+            return f"{{{', '.join(f'{toml_string(k)} = {spelt(v)}' for k, v in value.items())}}}"
+        return (
+            f"[{', '.join(map(spelt, value))}]"
+            if isinstance(value, list)
+            else toml_string(str(value))
+        )
+
+    return "".join(f"{key} = {spelt(value)}\n" for key, value in table.items() if value is not None)
 
 
 def _explain(fault: Any) -> str:

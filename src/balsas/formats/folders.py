@@ -48,10 +48,18 @@ def walk(root: str) -> Iterator[Directory]:
                         continue
                     if stat.S_ISREG(status.st_mode) and may_be_recording(entry.name):
                         recordings[entry.name] = status.st_size, status.st_mtime_ns
-                    elif not stat.S_ISDIR(status.st_mode):
+                    elif not stat.S_ISDIR(status.st_mode) or entry.name[0] == ".":
                         passed_over += 1
-                    elif entry.name[0] != ".":
+                    else:
                         (linked if entry.is_symlink() else pending).append(entry.path)
         except OSError as error:
             recordings, unreachable = {}, {"": error.strerror or str(error)}
         yield Directory(path, recordings, passed_over, unreachable)
+
+
+def stamp_of(path: str) -> Stamp | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns

@@ -27,20 +27,17 @@ CREATE TABLE files (
     content INTEGER NOT NULL, missing INTEGER NOT NULL, PRIMARY KEY (folder, name)
 ) WITHOUT ROWID;
 CREATE INDEX files_content ON files (content);
-CREATE INDEX files_missing ON files (content) WHERE missing;
 CREATE TABLE voices (
     voiceprint INTEGER PRIMARY KEY, content INTEGER NOT NULL, name TEXT NOT NULL,
     channel INTEGER NOT NULL, seconds REAL NOT NULL, intervals TEXT NOT NULL
 );
 CREATE INDEX voices_content ON voices (content);
 CREATE TABLE replaced (content INTEGER PRIMARY KEY);
+CREATE TABLE arrived (content INTEGER PRIMARY KEY);
+CREATE TABLE roots (folder BLOB PRIMARY KEY);
 CREATE TABLE totals (recordings INTEGER NOT NULL);
 INSERT INTO totals VALUES (0);
 """,
-)
-
-_MOVED = (
-    "missing AND EXISTS (SELECT 1 FROM files f WHERE f.content = files.content AND NOT f.missing)"
 )
 
 
@@ -81,6 +78,12 @@ def mark_missing(transaction: Transaction, folder: str, names: Sequence[str]) ->
     transaction.executemany("UPDATE files SET missing = 1 WHERE folder = ? AND name = ?", rows)
 
 
+def has_missing(transaction: Transaction, root: str) -> bool:
+    return any(
+        None in stamps_in(transaction, own).values() for own in folders_under(transaction, root)
+    )
+
+
 def has_size(transaction: Transaction, size: int) -> bool:
     return bool(transaction.execute("SELECT 1 FROM contents WHERE size = ?", (size,)).fetchone())
 
@@ -88,6 +91,12 @@ def has_size(transaction: Transaction, size: int) -> bool:
 def content_with(transaction: Transaction, sha256: str) -> int | None:
     row = transaction.execute("SELECT id FROM contents WHERE sha256 = ?", (sha256,)).fetchone()
     return row[0] if row else None
+
+
+def files_with(transaction: Transaction, sha256: str) -> list[tuple[str, Stamp]]:
+    query = "SELECT folder, name, size, changed FROM files WHERE content = ?"
+    rows = transaction.execute(query, (content_with(transaction, sha256),))
+    return [(joined(folder, name), (size, changed)) for folder, name, size, changed in rows]
 
 
 def add_content(
@@ -114,19 +123,47 @@ def put_file(transaction: Transaction, path: str, stamp: Stamp, content: int) ->
     transaction.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, 0)", (*key, *stamp, content))
 
 
+def error_of(transaction: Transaction, content: int) -> tuple[str, str] | None:
+    query = "SELECT error_code, error FROM contents WHERE id = ? AND error NOT NULL"
+    found: tuple[str, str] | None = transaction.execute(query, (content,)).fetchone()
+    return found
+
+
+def note_arrival(transaction: Transaction, content: int) -> None:
+    transaction.execute("INSERT OR IGNORE INTO arrived VALUES (?)", (content,))
+
+
+def roots(transaction: Transaction) -> list[str]:
+    return [os.fsdecode(root) for (root,) in transaction.execute("SELECT folder FROM roots")]
+
+
+def add_root(transaction: Transaction, root: str) -> None:
+    transaction.execute("INSERT OR IGNORE INTO roots VALUES (?)", (os.fsencode(root),))
+
+
 def has_loose_ends(transaction: Transaction) -> bool:
-    query = f"SELECT 1 FROM replaced UNION ALL SELECT 1 FROM files WHERE {_MOVED}"
-    return bool(transaction.execute(f"{query} LIMIT 1").fetchone())
+    query = "SELECT 1 FROM replaced UNION ALL SELECT 1 FROM arrived LIMIT 1"
+    return bool(transaction.execute(query).fetchone())
 
 
-def drop_moved(transaction: Transaction) -> int:
-    """Missing files whose content is still there under another name."""
-    return transaction.execute(f"DELETE FROM files WHERE {_MOVED}").rowcount
-
-
-def forget_files(transaction: Transaction, where: str) -> int:
+def drop_moved(transaction: Transaction) -> list[bool]:
+    """The old names of contents that have turned up under new ones; and if each was missing."""
+    transaction.create_function("is_gone", 2, _is_gone)
+    where = "content IN (SELECT content FROM arrived) AND (missing OR is_gone(folder, name))"
     transaction.execute(f"INSERT OR IGNORE INTO replaced SELECT content FROM files WHERE {where}")
-    return transaction.execute(f"DELETE FROM files WHERE {where}").rowcount
+    gone = transaction.execute(f"DELETE FROM files WHERE {where} RETURNING missing").fetchall()
+    transaction.execute("DELETE FROM arrived")
+    return [bool(missing) for (missing,) in gone]
+
+
+def _is_gone(folder: bytes, name: bytes) -> bool:
+    return os.path.isdir(folder) and not os.path.lexists(joined(folder, name))  # noqa: PTH112
+
+
+def forget_files(transaction: Transaction, where: str, *values: object) -> int:
+    keep = f"INSERT OR IGNORE INTO replaced SELECT content FROM files WHERE {where}"
+    transaction.execute(keep, values)
+    return transaction.execute(f"DELETE FROM files WHERE {where}", values).rowcount
 
 
 def drop_unused(transaction: Transaction) -> list[int]:

@@ -4,9 +4,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from threading import Event
-from typing import Any, TypeVar
+from contextlib import ExitStack, contextmanager
+from threading import Event, Lock
+from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -28,10 +28,26 @@ def count_threads(threads: int | None) -> int:
     return threads
 
 
-def serial_algebra() -> AbstractContextManager[Any]:
+class _Limit:
+    """The setting belongs to the process, so the first user makes it and the last undoes it."""
+
+    lock, users, held = Lock(), 0, ExitStack()
+
+
+@contextmanager
+def serial_algebra() -> Iterator[None]:
     """Keep BLAS on the calling thread: how it splits a sum changes the last digits."""
-    limits: AbstractContextManager[Any] = threadpool_limits(1, user_api="blas")
-    return limits
+    with _Limit.lock:
+        if not _Limit.users:
+            _Limit.held.enter_context(threadpool_limits(1, user_api="blas"))
+        _Limit.users += 1
+    try:
+        yield
+    finally:
+        with _Limit.lock:
+            _Limit.users -= 1
+            if not _Limit.users:
+                _Limit.held.close()
 
 
 def map_in_order(
@@ -45,7 +61,9 @@ def map_in_order(
     workers = count_threads(threads)
     pending: deque[Future[Result]] = deque()
     over = Event()
-    pool = ThreadPoolExecutor(workers, initializer=abandoned.set, initargs=(over,))
+    pool = ThreadPoolExecutor(
+        workers, initializer=abandoned.set, initargs=((*abandoned.get(), over),)
+    )
     try:
         for item in items:
             pending.append(pool.submit(function, item))

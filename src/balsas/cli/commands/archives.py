@@ -20,6 +20,7 @@ from balsas.cli.console import (
 )
 from balsas.cli.gallery_texts import counted
 from balsas.core.errors import UsageError
+from balsas.core.settings import parse_pairs
 
 app, archive = group(), group()
 
@@ -45,7 +46,7 @@ def index(
 ) -> None:
     """Find every voice in a folder of recordings; run it again for what is new."""
     with refusals(as_json), progress_bars() as progress:
-        chosen = options.parse_settings(settings)
+        chosen = parse_pairs(settings)
         opened = balsas.Archive(
             archive, method=method, system=system, settings=chosen, exact=exact, threads=threads
         )

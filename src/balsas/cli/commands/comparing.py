@@ -18,6 +18,7 @@ from balsas.cli.console import (
     tell,
 )
 from balsas.core.errors import UsageError
+from balsas.core.settings import parse_pairs
 from balsas.formats.files import check_output, read_lines, replacing
 
 app = group()
@@ -53,7 +54,7 @@ def compare(
             questioned,
             method=method,
             system=system,
-            settings=options.parse_settings(settings),
+            settings=parse_pairs(settings),
             text=text,
             known_text=known_text,
             text_method=text_method,
@@ -102,7 +103,7 @@ def score(
                 trials,
                 method=method,
                 system=system,
-                settings=options.parse_settings(settings),
+                settings=parse_pairs(settings),
                 text=text,
                 known_text=known_text,
                 text_method=text_method,
@@ -164,7 +165,7 @@ def evaluate(
             scores=scores or (),
             method=method or (),
             system=system or (),
-            settings=options.parse_settings(settings),
+            settings=parse_pairs(settings),
             text=text,
             known_text=known_text,
             text_method=text_method,

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import balsas
 from balsas.cli import gallery_texts, options
 from balsas.cli.console import group, present, refusals
+from balsas.core.settings import parse_pairs
 
 app = group()
 
@@ -43,7 +44,7 @@ def enroll(
         result = options.open_gallery(gallery, method, system, settings, threads).enroll(
             name,
             audio,
-            metadata=options.parse_settings(meta, "--meta"),
+            metadata=parse_pairs(meta, "--meta"),
             text=text,
             force=force,
             known_channel=known_channel,

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import balsas
 from balsas.cli import options, texts
 from balsas.cli.console import group, present, progress_bars, refusals, show, show_json
+from balsas.core.settings import parse_pairs
 
 app, model = group(), group()
 
@@ -34,7 +35,7 @@ def train(
             population,
             output,
             method=method,
-            settings=options.parse_settings(settings),
+            settings=parse_pairs(settings),
             noise=noise,
             simulate=simulate,
             exact=exact,

@@ -16,6 +16,7 @@ from balsas.cli.console import (
     show,
     show_json,
 )
+from balsas.core.settings import parse_pairs
 
 app = group()
 
@@ -114,7 +115,7 @@ def reenroll(
             output,
             method=method,
             system=system,
-            settings=options.parse_settings(settings),
+            settings=parse_pairs(settings),
             audio=audio,
             progress=progress,
         )

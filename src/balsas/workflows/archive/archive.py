@@ -12,10 +12,11 @@ from balsas.core.progress import Progress, silent
 from balsas.core.refusals import naming
 from balsas.decisions.rates import parse_rate
 from balsas.formats.files import PathLike
+from balsas.formats.folders import stamp_of
 from balsas.store import recordings
 from balsas.store.search import View
 from balsas.system.routed import Query
-from balsas.workflows.archive import indexing, occurrences, results, searching
+from balsas.workflows.archive import indexing, occurrences, results, scanning, searching
 from balsas.workflows.exhibits import known_jobs, known_person
 from balsas.workflows.gallery.gallery import Gallery
 from balsas.workflows.parallel import map_in_order, serial_algebra
@@ -127,9 +128,20 @@ class Archive(Store):
             )
         return self._occurrences(*found)
 
+    def locate(self, sha256: str) -> Path:
+        """A file that holds the recording with this hash, as it was indexed."""
+        with self.database.reading() as transaction:
+            files = recordings.files_with(transaction, sha256)
+        if found := next((path for path, stamp in files if stamp_of(path) == stamp), None):
+            return Path(found)
+        raise UsageError("unknown_recording", "the recording is missing, changed or not indexed")
+
     def prune(self) -> int:
         """Erase what is known of the files that are marked missing, and return their number."""
         with self.database.writing() as transaction:
+            for root in recordings.roots(transaction):
+                if recordings.has_missing(transaction, root):
+                    scanning.check_reachable(root)
             transaction.create_function(
                 "is_there", 2, lambda *key: os.path.lexists(recordings.joined(*key))
             )

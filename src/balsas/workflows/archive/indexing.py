@@ -12,7 +12,7 @@ from balsas.core.progress import Progress
 from balsas.store import recordings
 from balsas.store.database import Transaction
 from balsas.workflows.archive.results import Indexing
-from balsas.workflows.archive.scanning import Changes, scan
+from balsas.workflows.archive.scanning import Changes, check_reachable, scan
 from balsas.workflows.stores import Store
 
 if TYPE_CHECKING:  # a run that finds nothing new needs none of these
@@ -36,11 +36,13 @@ class _Writer:
             voices = []
             for done in batch:
                 content = recordings.content_with(transaction, done.sha256)
-                if content is None and done.error:
-                    self.counts["unusable"] += 1
-                    self.refusals.append(InputError(*done.error))
-                else:
-                    self.counts["indexed" if content is None else "known"] += 1
+                error = done.error
+                if content is not None and (error := recordings.error_of(transaction, content)):
+                    error = error[0], f"{done.path}: {error[1]}"
+                self.counts["unusable" if error else "indexed" if content is None else "known"] += 1
+                self.refusals += [InputError(*error)] if error else []
+                if content is not None:
+                    recordings.note_arrival(transaction, content)
                 if content is None and (done.voices or (done.error and done.sha256)):
                     # Its message must also suit a copy, and a name that is not UTF-8.
                     error = done.error and (done.error[0], _cause(done.error[1], done.path))
@@ -51,6 +53,9 @@ class _Writer:
                     self.seconds += done.seconds
                 if content is not None:
                     recordings.put_file(transaction, done.path, done.stamp, content)
+                else:  # what it held before is not there any more
+                    folder, name = os.path.split(done.path)
+                    recordings.mark_missing(transaction, folder, [name])
                 self.warnings += done.warnings
             keys = (
                 own.add(transaction, [system.unpack(arrays) for *_, arrays in voices])
@@ -79,13 +84,15 @@ def index(
         if changes.count:
             with closing(_open_pool(store, scheduler, changes.count)) as pool:
                 _work(writer, pool, changes, progress)
-    missing, moved = sum(map(len, changes.vanished.values())), 0
+    missing, moved = sum(map(len, changes.vanished.values())), list[bool]()
     with store.database.reading() as transaction:
         has_work = missing or recordings.has_loose_ends(transaction)
+        has_work = has_work or root not in recordings.roots(transaction)
     if has_work:
         with store.database.writing() as transaction:
             for place, names in changes.vanished.items():
                 recordings.mark_missing(transaction, place, names)
+            recordings.add_root(transaction, root)
             moved = recordings.drop_moved(transaction)
             erase_unused(store, transaction)
     return Indexing(
@@ -93,8 +100,8 @@ def index(
         indexed=writer.counts["indexed"],
         unchanged=changes.unchanged,
         known=writer.counts["known"],
-        moved=min(moved, writer.counts["known"]),
-        missing=max(missing - moved, 0),
+        moved=min(len(moved), writer.counts["known"]),
+        missing=max(missing - sum(moved), 0),
         passed_over=changes.passed_over,
         unusable=writer.counts["unusable"],
         voices=writer.counts["voices"],
@@ -161,12 +168,14 @@ def _open_pool(store: Store, scheduler: str | None, files: int) -> "Pool":
 
 
 def _forget_unusable(store: Store, root: str) -> None:
-    if os.path.isdir(root):  # noqa: PTH112
-        with store.database.writing() as transaction:
-            recordings.forget_files(
-                transaction, "content IN (SELECT id FROM contents WHERE error NOT NULL)"
-            )
-            erase_unused(store, transaction)
+    check_reachable(root)
+    unusable = (
+        "folder = ? AND NOT missing AND content IN (SELECT id FROM contents WHERE error NOT NULL)"
+    )
+    with store.database.writing() as transaction:
+        for folder in [*recordings.folders_under(transaction, root)]:
+            recordings.forget_files(transaction, unusable, os.fsencode(folder))
+        erase_unused(store, transaction)
 
 
 def _cause(message: str, path: str) -> str:

@@ -69,8 +69,19 @@ def scan(database: Database, root: str, changes: Changes) -> None:
         return
     with database.reading() as transaction:
         for folder in recordings.folders_under(transaction, root):
-            if folder not in seen and not (folder + os.sep).startswith(tuple(closed)):
+            is_closed = folder in seen or (folder + os.sep).startswith(tuple(closed))
+            if not is_closed and not os.path.isdir(folder):  # noqa: PTH112
                 known = recordings.stamps_in(transaction, folder)
                 changes.vanished[folder] = [name for name in known if known[name]]
-    if any(changes.vanished.values()) and not os.listdir(root):  # noqa: PTH208
+    if any(changes.vanished.values()):
+        check_reachable(root)
+
+
+def check_reachable(root: str) -> None:
+    """For a folder that has held recordings. An unmounted one looks empty."""
+    try:
+        names = os.listdir(root)  # noqa: PTH208
+    except OSError as error:
+        raise InputError("not_found", f"{root}: cannot be reached: {error.strerror}") from error
+    if all(name.startswith(".") for name in names):
         raise InputError("not_found", f"{root}: is empty, but held recordings; is it mounted?")

@@ -58,7 +58,7 @@ def hit_of(view: View, key: int, score: float, llr: float) -> Hit | None:
         voice.speech_seconds,
         sha256,
         is_missing,
-        [copy.path for copy in copies],
+        [copy.path for copy in copies if not copy.is_missing],
     )
 
 

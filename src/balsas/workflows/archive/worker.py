@@ -1,6 +1,5 @@
 """The work on one file. It runs in another process, here or on a cluster."""
 
-import os
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +14,7 @@ from balsas.core.arrays import Arrays
 from balsas.core.errors import InputError, UnavailableError
 from balsas.core.method import Compute
 from balsas.core.refusals import attempt
-from balsas.formats.folders import Stamp
+from balsas.formats.folders import Stamp, stamp_of
 from balsas.methods.registry import BUILT_IN
 from balsas.parameters import parameter_file
 from balsas.store.recordings import VoiceEntry
@@ -97,11 +96,3 @@ def analyse(setup: Setup, path: str, stamp: Stamp, threads: int = 1) -> Analysis
     if done.sha256 and stamp_of(path) != stamp:
         return Analysis(path, stamp, error=("unreadable", f"{path}: changed while it was read"))
     return done
-
-
-def stamp_of(path: str) -> Stamp | None:
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns

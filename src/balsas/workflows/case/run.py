@@ -187,7 +187,7 @@ def _keep(
 
 def _places(path: Path, output: Path) -> list[str]:
     """Where to look for it later: as seen from the output folder, and then where it was."""
-    whole = path.parent.resolve() / path.name
+    whole = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     same_drive = whole.drive == output.resolve().drive
     return [Path(os.path.relpath(whole, output.resolve())).as_posix()] * same_drive + [str(whole)]
 

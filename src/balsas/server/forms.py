@@ -1,0 +1,121 @@
+"""The multipart fields of each request. They are the commands' options, with underscores."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import Form, UploadFile
+from pydantic import BaseModel, ConfigDict, Field
+
+from balsas.server.uploads import Uploads
+
+MULTIPART = Form(media_type="multipart/form-data")
+
+_Text = Annotated[str, Field(max_length=2000)]
+_Channel = Annotated[int, Field(ge=0, lt=1000)]
+_Files = Annotated[list[UploadFile], Field(min_length=1, max_length=200)]
+
+
+class _Form(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class _Known(_Form):
+    known_channel: _Channel | None = None
+    known_speaker: list[_Text] = []
+    known_labels: list[UploadFile] = []
+
+    def known_choice(self, uploads: Uploads) -> dict[str, Any]:
+        return {
+            "known_channel": self.known_channel,
+            "known_speaker": self.known_speaker,
+            "known_labels": [uploads.saved(one) for one in self.known_labels],
+        }
+
+
+class _Questioned(_Form):
+    text: _Text | None = None
+    text_method: Literal["dtw", "hmm"] | None = None
+    questioned_channel: _Channel | None = None
+    questioned_speaker: _Text | None = None
+    questioned_labels: UploadFile | None = None
+
+    def questioned_choice(self, uploads: Uploads) -> dict[str, Any]:
+        return {
+            "text": self.text,
+            "text_method": self.text_method,
+            "questioned_channel": self.questioned_channel,
+            "questioned_speaker": self.questioned_speaker,
+            "questioned_labels": uploads.saved(self.questioned_labels),
+        }
+
+
+class Compare(_Known, _Questioned):
+    known: _Files
+    questioned: UploadFile
+    method: _Text | None = None
+    known_text: list[_Text] = []
+
+
+class Audio(_Form):
+    audio: UploadFile
+
+
+class Preview(Audio):
+    channel: _Channel | None = None
+
+
+class Diarize(Preview):
+    speakers: int | None = None
+
+
+class Enroll(_Known):
+    audio: _Files
+    meta: list[_Text] = Field([], description="KEY=VALUE")
+    text: list[_Text] = []
+    force: bool = False
+
+
+class Rename(_Form):
+    name: _Text
+    force: bool = False
+
+
+class Prompt(_Form):
+    name: _Text
+
+
+class Verify(Audio, Prompt, _Questioned):
+    false_accept: _Text = "0.001"
+    prompt: _Text | None = None
+
+
+class Identify(Audio, _Questioned):
+    top: int = 5
+    false_alarm: _Text = "0.01"
+    closed_set: bool = False
+    same_text: bool = False
+    svm: Literal["one-against-all", "pairwise", "tree"] | None = None
+    search: Literal["auto", "exhaustive", "index", "tree", "tree-svm"] = "auto"
+    inner_threshold: Annotated[float, Field(ge=-1, le=1)] | None = None
+
+
+class Search(_Known):
+    known: list[UploadFile] = []
+    speaker: _Text | None = Field(None, description="In the gallery; in place of `known`.")
+    top: Annotated[int, Field(le=100_000)] | None = None
+
+
+class Case(_Form):
+    known: _Files
+    questioned: _Files
+    title: _Text
+    population: _Text = Field(description="One of the names in /v1/server.")
+    filter: list[_Text] = Field([], description="COLUMN=VALUE, or `everyone`.")
+    population_description: _Text = ""
+    examiner: _Text = ""
+    question: _Text = ""
+    same: _Text = Field("", description="The first proposition.")
+    different: _Text = Field("", description="The second proposition.")
+    method: _Text | None = None
+    second_opinions: list[_Text] = []
+    scale: Literal["default", "published"] = "default"
+    known_speaker: _Text | None = None

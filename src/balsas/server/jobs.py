@@ -1,0 +1,110 @@
+"""Long work, one piece at a time, with progress and a way to cancel."""
+
+import logging
+import secrets
+import shutil
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event, Lock
+from typing import Any, Literal
+
+from balsas.core.cancellation import abandoned, checkpoint
+from balsas.core.errors import BalsasError
+from balsas.server.errors import RefusalError
+
+_KEPT_SECONDS, _MOST_KEPT = 3600, 100
+
+State = Literal["waiting", "running", "done", "failed", "cancelled"]
+
+
+@dataclass
+class Status:
+    id: str
+    state: State = "waiting"
+    task: str = ""
+    done: int = 0
+    total: int = 0  # 0 where it is not known
+    result: dict[str, Any] | None = None
+    error: dict[str, str] | None = None
+
+
+@dataclass
+class Job:
+    status: Status
+    output: Path  # for any files that it leaves
+    cancelled: Event = field(default_factory=Event)
+    ended: float | None = None
+
+    def progress(self, task: str, done: int, total: int) -> None:
+        checkpoint()
+        self.status.task, self.status.done, self.status.total = task, done, total
+
+
+class Jobs:
+    def __init__(self, scratch: Path, most: int) -> None:
+        self._scratch, self._most = scratch, most
+        self._jobs: dict[str, Job] = {}
+        self._pool, self._lock = ThreadPoolExecutor(1), Lock()
+
+    def start(self, work: Callable[[Job], Any], finish: Callable[[], object]) -> Status:
+        """`finish` is called whatever becomes of the job."""
+        self.sweep()
+        job = Job(Status(key := secrets.token_hex(12)), self._scratch / key)
+        with self._lock:
+            if sum(one.ended is None for one in self._jobs.values()) >= self._most:
+                finish()
+                raise RefusalError(
+                    503, "busy", f"{self._most} jobs are waiting; try again later", 5
+                )
+            self._jobs[key] = job
+        self._pool.submit(self._run, job, work, finish)
+        return job.status
+
+    def get(self, key: str) -> Job:
+        if not (job := self._jobs.get(key)):
+            raise RefusalError(404, "unknown_job", "no such job; one is kept for an hour")
+        return job
+
+    def cancel(self, key: str) -> Status:
+        """It stops at its next step. The result of one that has ended is erased."""
+        job = self.get(key)
+        job.cancelled.set()
+        job.status.state, job.status.result = "cancelled", None
+        if job.ended:
+            shutil.rmtree(job.output, ignore_errors=True)
+        return job.status
+
+    def sweep(self) -> None:
+        with self._lock:
+            ended = [(job.ended, key) for key, job in self._jobs.items() if job.ended]
+            for age, (when, key) in enumerate(sorted(ended, reverse=True)):
+                if age >= _MOST_KEPT or when < time.monotonic() - _KEPT_SECONDS:
+                    shutil.rmtree(self._jobs.pop(key).output, ignore_errors=True)
+
+    def close(self) -> None:
+        for job in [*self._jobs.values()]:
+            job.cancelled.set()
+        self._pool.shutdown()
+
+    def _run(self, job: Job, work: Callable[[Job], Any], finish: Callable[[], object]) -> None:
+        abandoned.set((job.cancelled,))
+        status, state = job.status, "failed"
+        try:
+            checkpoint()
+            status.state = "running"
+            status.result, state = work(job).to_dict(), "done"
+        except BalsasError as error:
+            status.error = error.to_dict()["error"]
+        except CancelledError:
+            pass
+        except Exception:
+            logging.getLogger(__name__).exception("a job failed")
+            status.error = {"code": "internal", "message": "the job failed; see the server's log"}
+        finally:
+            finish()
+            job.ended, status.state = time.monotonic(), "done" if state == "done" else "failed"
+            if job.cancelled.is_set():
+                self.cancel(status.id)

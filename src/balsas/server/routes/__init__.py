@@ -1,0 +1,1 @@
+"""The routes under /v1. Each returns the JSON of the command that it follows."""

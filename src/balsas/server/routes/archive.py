@@ -1,0 +1,53 @@
+"""Searching the archive, and listening to its hits."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Response
+
+from balsas.audio.export import playable
+from balsas.audio.source import as_source
+from balsas.server import forms
+from balsas.server.responses import returning
+from balsas.server.routes.recordings import WAV
+from balsas.server.service import AsJob, Served
+from balsas.server.uploads import Uploads
+from balsas.workflows.archive.results import Search
+
+router = APIRouter(tags=["archive"])
+
+
+@router.post("/search", responses=returning(Search))
+async def search(
+    form: Annotated[forms.Search, forms.MULTIPART], service: Served, job: AsJob = False
+) -> Response:
+    """The recordings in which a voice speaks. Hits are leads, not evidence."""
+    archive = service.need_archive()
+
+    def work(uploads: Uploads) -> Search:
+        return archive.search(
+            [uploads.audio(one) for one in form.known],
+            gallery=None if form.speaker is None else service.gallery,
+            speaker=form.speaker,
+            top=form.top,
+            **form.known_choice(uploads),
+        )
+
+    return await service.answer(form, work, job)
+
+
+@router.get("/recordings/{sha256}", response_class=Response, responses=WAV)
+async def recording(
+    sha256: Annotated[str, Path(pattern="^[0-9a-f]{64}$")],
+    service: Served,
+    start: Annotated[float, Query(ge=0, le=86_400)] = 0,
+    seconds: Annotated[float, Query(gt=0, le=600)] = 120,
+    channel: Annotated[int | None, Query(ge=0, lt=1000)] = None,
+) -> Response:
+    """A stretch of an indexed recording as WAV."""
+    archive = service.need_archive()
+
+    def work(_: Uploads) -> Response:
+        sound = playable(as_source(archive.locate(sha256)), start, seconds, channel)
+        return Response(sound, media_type="audio/wav")
+
+    return await service.answer(None, work)

@@ -1,0 +1,83 @@
+"""Looking at recordings, and comparing two."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Response
+
+from balsas.audio.export import playable
+from balsas.core.results import Comparison, Diarization
+from balsas.methods.registry import BUILT_IN
+from balsas.server import forms
+from balsas.server.responses import returning
+from balsas.server.service import AsJob, Served
+from balsas.server.uploads import Uploads
+from balsas.workflows import compare as comparing
+from balsas.workflows import diarize as diarizing
+from balsas.workflows import inspect as inspecting
+
+router = APIRouter(tags=["recordings"])
+
+WAV: dict[int | str, dict[str, Any]] = {200: {"content": {"audio/wav": {}}}}
+
+_PREVIEW_SECONDS = 3600
+
+
+@router.post("/compare", responses=returning(Comparison))
+async def compare(
+    form: Annotated[forms.Compare, forms.MULTIPART], service: Served, job: AsJob = False
+) -> Response:
+    """Weigh whether the known speaker talks in the questioned recording."""
+
+    def work(uploads: Uploads) -> Comparison:
+        return comparing.compare(
+            [uploads.audio(one) for one in form.known],
+            uploads.audio(form.questioned),
+            method=form.method or service.method,
+            system=None if form.method else service.system,
+            known_text=form.known_text,
+            threads=service.threads,
+            **form.known_choice(uploads),
+            **form.questioned_choice(uploads),
+        )
+
+    return await service.answer(form, work, job)
+
+
+@router.post("/inspect", responses=returning(inspecting.Inspection))
+async def inspect(
+    form: Annotated[forms.Audio, forms.MULTIPART], service: Served, job: AsJob = False
+) -> Response:
+    """A recording's format, net speech and condition."""
+    return await service.answer(
+        form, lambda uploads: inspecting.inspect(uploads.audio(form.audio)), job
+    )
+
+
+@router.post("/diarize", responses=returning(Diarization))
+async def diarize(
+    form: Annotated[forms.Diarize, forms.MULTIPART], service: Served, job: AsJob = False
+) -> Response:
+    """Who spoke when. The voices are numbered as this server's `compare` numbers them."""
+
+    def work(uploads: Uploads) -> Diarization:
+        return diarizing.diarize(
+            uploads.audio(form.audio),
+            speakers=form.speakers,
+            channel=form.channel,
+            method=None if service.has_network_diarizer else BUILT_IN,
+            exact=True,
+            threads=service.threads,
+        )
+
+    return await service.answer(form, work, job)
+
+
+@router.post("/preview", response_class=Response, responses=WAV)
+async def preview(form: Annotated[forms.Preview, forms.MULTIPART], service: Served) -> Response:
+    """Up to the first hour of any recording as WAV, for a browser to play."""
+
+    def work(uploads: Uploads) -> Response:
+        sound = playable(uploads.audio(form.audio), 0, _PREVIEW_SECONDS, form.channel)
+        return Response(sound, media_type="audio/wav")
+
+    return await service.answer(form, work)

@@ -1,0 +1,140 @@
+"""The gallery."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Request, Response
+
+from balsas.core.errors import BalsasError
+from balsas.core.names import clean_name
+from balsas.core.settings import parse_pairs
+from balsas.server import forms
+from balsas.server.errors import RefusalError
+from balsas.server.responses import as_json, returning
+from balsas.server.service import AsJob, Client, Served
+from balsas.server.uploads import Uploads
+from balsas.workflows.gallery import results
+
+router = APIRouter(tags=["gallery"])
+
+_SPEAKER = "/speakers/{name:path}"  # a name may hold a slash
+
+
+@router.get("/speakers", responses=returning(results.Listing))
+def list_speakers(service: Served) -> Response:
+    """Every speaker, with their takes."""
+    return as_json(service.gallery.list())
+
+
+@router.get(_SPEAKER, responses=returning(results.Listing))
+def get_speaker(name: str, service: Served) -> Response:
+    """One speaker, with their takes."""
+    return as_json(service.gallery.list(name))
+
+
+@router.post(_SPEAKER, responses=returning(results.Enrolment))
+async def enroll(
+    name: str,
+    form: Annotated[forms.Enroll, forms.MULTIPART],
+    service: Served,
+    client: Client,
+    job: AsJob = False,
+) -> Response:
+    """Add a speaker, or takes to one."""
+
+    def work(uploads: Uploads) -> results.Enrolment:
+        found = service.gallery.enroll(
+            name,
+            [uploads.audio(one) for one in form.audio],
+            metadata=parse_pairs(form.meta, "meta"),
+            text=form.text,
+            force=form.force,
+            **form.known_choice(uploads),
+        )
+        takes = [take.id for take in found.added]
+        service.audit.record("enroll", client, speaker=found.speaker, takes=takes, force=form.force)
+        return found
+
+    return await service.answer(form, work, job)
+
+
+@router.patch(_SPEAKER)
+def rename(
+    name: str, form: Annotated[forms.Rename, forms.MULTIPART], service: Served, client: Client
+) -> Response:
+    """Give a speaker the form's name."""
+    service.gallery.rename(name, form.name, force=form.force)
+    service.audit.record("rename", client, speaker=clean_name(name), to=clean_name(form.name))
+    return as_json({"speaker": clean_name(form.name)})
+
+
+@router.delete(_SPEAKER, responses=returning(results.Removal))
+def remove(
+    name: str, request: Request, service: Served, client: Client, take: str | None = None
+) -> Response:
+    """Erase a speaker, or the one take with this id."""
+    if unknown := set(request.query_params) - {"take"}:  # or a slip would erase every take
+        raise RefusalError(422, "bad_request", f"`{min(unknown)}`: expected `take`, or nothing")
+    found = service.gallery.remove(name, take=take)
+    takes = [one.id for one in found.removed]
+    service.audit.record("remove", client, speaker=found.speaker, takes=takes, left=found.takes)
+    return as_json(found)
+
+
+@router.post("/prompt", responses=returning(results.Prompt))
+def prompt(form: Annotated[forms.Prompt, forms.MULTIPART], service: Served) -> Response:
+    """Random digits for a caller to say. Send the `prompt` to /v1/verify."""
+    return as_json(service.gallery.prompt(form.name))
+
+
+@router.post("/verify", responses=returning(results.Verification))
+async def verify(
+    form: Annotated[forms.Verify, forms.MULTIPART], service: Served, client: Client
+) -> Response:
+    """Accept or reject a claimed identity. A rejection is a result, with the status 200."""
+    name = clean_name(form.name)
+
+    def work(uploads: Uploads) -> results.Verification:
+        try:
+            service.failures.check(name)
+            found = service.gallery.verify(
+                name,
+                uploads.audio(form.audio),
+                false_accept=form.false_accept,
+                prompt=form.prompt,
+                **form.questioned_choice(uploads),
+            )
+        except BalsasError as error:
+            service.audit.record("verify", client, speaker=name, accepted=False, error=error.code)
+            raise
+        service.failures.note(name, found.accepted)
+        facts = {
+            "accepted": found.accepted,
+            "llr": round(found.llr, 2),
+            "false_accept": found.false_accept,
+        }
+        service.audit.record("verify", client, speaker=name, **facts)
+        return found
+
+    return await service.answer(form, work)
+
+
+@router.post("/identify", responses=returning(results.Identification))
+async def identify(
+    form: Annotated[forms.Identify, forms.MULTIPART], service: Served, job: AsJob = False
+) -> Response:
+    """Name each voice, or say that it is unknown."""
+
+    def work(uploads: Uploads) -> results.Identification:
+        return service.gallery.identify(
+            uploads.audio(form.audio),
+            top=form.top,
+            false_alarm=form.false_alarm,
+            closed_set=form.closed_set,
+            same_text=form.same_text,
+            svm=form.svm,
+            search=form.search,
+            inner_threshold=form.inner_threshold,
+            **form.questioned_choice(uploads),
+        )
+
+    return await service.answer(form, work, job)

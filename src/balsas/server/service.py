@@ -1,0 +1,104 @@
+"""What the routes share, and how they hand work to threads."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+from fastapi import Depends, Query, Request, Response, UploadFile
+from pydantic import BaseModel
+from starlette.datastructures import UploadFile as StarletteUpload
+
+from balsas.core.errors import BalsasError
+from balsas.server.audit import Audit
+from balsas.server.errors import RefusalError
+from balsas.server.jobs import Job, Jobs
+from balsas.server.limits import Failures, Limits
+from balsas.server.responses import as_json
+from balsas.server.uploads import Uploads
+from balsas.system.diarizers import network_tracer
+from balsas.workflows.archive.archive import Archive
+from balsas.workflows.gallery.gallery import Gallery
+
+
+@dataclass(frozen=True)
+class Service:
+    gallery: Gallery
+    archive: Archive | None
+    populations: Mapping[str, Path]
+    method: str | None  # and `system`: for comparisons that name none
+    system: Path | None
+    limits: Limits
+    audit: Audit
+    scratch: Path
+    pool: ThreadPoolExecutor
+    jobs: Jobs
+    failures: Failures = field(default_factory=Failures)
+
+    @property
+    def threads(self) -> int:
+        return self.gallery.compute.threads
+
+    @property
+    def has_network_diarizer(self) -> bool:
+        return not (self.method or self.system) or bool(network_tracer(self.gallery.system))
+
+    def need_archive(self) -> Archive:
+        if self.archive is None:
+            raise RefusalError(404, "no_archive", "this server was started without --archive")
+        return self.archive
+
+    async def answer(
+        self, form: BaseModel | None, work: Callable[[Uploads], Any], job: bool = False
+    ) -> Response:
+        """Now, or with `job` as a job."""
+        if job:
+            return self.start(form, lambda uploads, _: work(uploads))
+
+        def run() -> Response:
+            try:
+                with uploads:
+                    found = work(uploads)
+            except BalsasError as error:
+                raise uploads.plain(error) from None
+            return found if isinstance(found, Response) else as_json(found)
+
+        uploads = self._uploads(form)
+        return await asyncio.wrap_future(self.pool.submit(run))
+
+    def start(self, form: BaseModel | None, work: Callable[[Uploads, Job], Any]) -> Response:
+        def run(job: Job) -> Any:
+            try:
+                job.progress("Analysing", 0, 0)
+                return work(uploads, job)
+            except BalsasError as error:
+                raise uploads.plain(error) from None
+
+        uploads = self._uploads(form)
+        status = self.jobs.start(run, uploads.close)
+        return as_json(asdict(status), 202, {"Location": f"/v1/jobs/{status.id}"})
+
+    def _uploads(self, form: BaseModel | None) -> Uploads:
+        values = [one for _, own in form or () for one in (own if isinstance(own, list) else [own])]
+        files = [one for one in values if isinstance(one, StarletteUpload)]
+        return Uploads(cast("list[UploadFile]", files), self.scratch, 60 * self.limits.minutes)
+
+
+async def _service(request: Request) -> Service:
+    # A misspelt option that was ignored would look like one that was obeyed.
+    if request.method == "POST" and (unknown := set(request.query_params) - {"job"}):
+        message = f"`{min(unknown)}`: send options as form fields, not in the address"
+        raise RefusalError(422, "bad_request", message)
+    service: Service = request.app.state.service
+    return service
+
+
+async def _client(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+Served = Annotated[Service, Depends(_service)]
+Client = Annotated[str, Depends(_client)]
+AsJob = Annotated[bool, Query(description="Answer at once with a job, to poll at /v1/jobs/{id}.")]

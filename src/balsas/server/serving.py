@@ -1,0 +1,126 @@
+"""Starting the server."""
+
+import os
+import secrets
+import socket
+import sys
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from ipaddress import ip_address
+from pathlib import Path
+
+import uvicorn
+
+from balsas.core.errors import UnavailableError, UsageError
+from balsas.formats.files import PathLike
+from balsas.formats.population import read_population
+from balsas.server.app import make_app
+from balsas.server.audit import Audit
+from balsas.server.jobs import Jobs
+from balsas.server.limits import Limits
+from balsas.server.service import Service
+from balsas.server.uploads import scratch_folder
+from balsas.workflows.archive.archive import Archive
+from balsas.workflows.gallery.gallery import Gallery
+from balsas.workflows.parallel import serial_algebra
+
+
+def serve(
+    gallery: PathLike,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    archive: PathLike | None = None,
+    populations: Mapping[str, PathLike] | None = None,
+    method: str | None = None,
+    system: PathLike | None = None,
+    allow_hosts: Iterable[str] = (),
+    certificate: PathLike | None = None,
+    key: PathLike | None = None,
+    audit: PathLike | None = None,
+    limits: Limits | None = None,
+    exact: bool = False,
+    threads: int | None = None,
+) -> None:
+    """Serve until interrupted. The token is `BALSAS_TOKEN`, or else a new one that is printed."""
+    limits, given = limits or Limits(), os.environ.get("BALSAS_TOKEN", "").strip()
+    token = given or secrets.token_urlsafe(32)
+    named = {name: Path(folder).resolve() for name, folder in (populations or {}).items()}
+    for name, folder in named.items():
+        if name != Path(name).name or not name.strip("."):
+            raise UsageError("bad_option", f"{name!r} cannot name a population")
+        read_population(folder)
+    searched = Archive(archive, threads=threads) if archive else None
+    if searched:
+        searched.system  # noqa: B018  (fail now, not at the first search)
+    opened = Gallery(gallery, method=method, system=system, exact=exact, threads=threads)
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        opened.make(opened.system_to_be())
+        stack.enter_context(serial_algebra())
+        scratch = stack.enter_context(scratch_folder())
+        service = Service(
+            opened,
+            searched,
+            named,
+            method,
+            Path(system) if system else None,
+            limits,
+            Audit(Path(audit or f"{os.fspath(gallery)}.audit.jsonl")),
+            scratch,
+            # More threads than cores, so that one long upload does not hold up the short ones.
+            stack.enter_context(ThreadPoolExecutor(opened.compute.threads + 1)),
+            stack.enter_context(closing(Jobs(scratch, limits.jobs))),
+        )
+
+        async def tick() -> None:
+            service.jobs.sweep()
+
+        config = uvicorn.Config(
+            make_app(service, token, ["localhost", host, *allow_hosts]),
+            log_level="warning",
+            access_log=False,  # addresses hold speakers' names
+            server_header=False,
+            lifespan="off",
+            ws="none",
+            ssl_certfile=certificate and os.fspath(certificate),
+            ssl_keyfile=key and os.fspath(key),
+            timeout_graceful_shutdown=10,
+            callback_notify=tick,
+        )
+        try:
+            config.load()
+        except (OSError, AssertionError) as error:
+            raise UsageError(
+                "bad_option", f"--certificate or --key is unusable: {error}"
+            ) from error
+        _announce(listener, bool(certificate), None if given else token)
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, OverflowError, TypeError) as error:
+        raise UnavailableError(
+            "port_unavailable", f"cannot listen on {host}:{port}: {error}"
+        ) from error
+    # Or each answer's body would wait 40 ms for the acknowledgement of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _announce(listener: socket.socket, is_secure: bool, token: str | None) -> None:
+    host, port = listener.getsockname()[:2]
+    address = f"{'https' if is_secure else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/"
+    print(f"Serving {address}", flush=True)
+    if token:
+        print(f"Token: {token}\nWorkbench: {address}#token={token}", flush=True)
+    if not is_secure and not ip_address(host).is_loopback:
+        print(
+            "warning: without --certificate, voices and the token travel in the clear",
+            file=sys.stderr,
+        )
