@@ -108,8 +108,21 @@ def test_refusals_have_fitting_codes(server):
         server.send_form("/v1/compare", known=CALL, questioned=CALL, method="../x"),
         server.send_form("/v1/compare", known=CALL, questioned=CALL, known_labels=ROOT / "LICENSE"),
         server.delete("/v1/speakers/A?takes=1"),
+        server.request("DELETE", "/v1/speakers/A", data={"take": "1"}),
+        server.send_form("/v1/verify", name="A", audio=CALL, prompt=""),
     ]
-    assert [one.status_code for one in answers] == [404, 422, 422, 422, 415, 400, 422, 422]
+    assert [one.status_code for one in answers] == [
+        404,
+        422,
+        422,
+        422,
+        415,
+        400,
+        422,
+        422,
+        422,
+        422,
+    ]
     assert not any(str(server.scratch) in one.json()["error"]["message"] for one in answers)
 
 
@@ -138,6 +151,9 @@ def test_a_job_reports_progress_can_be_cancelled_and_leaves_no_audio(server, mat
         "questioned": material / "call.wav",
     }
     first, second = (server.send_form("/v1/cases", **fields).json() for _ in range(2))
+    for _ in range(10):  # more than may wait
+        waiting = server.send_form("/v1/inspect?job=true", audio=CALL).json()
+        assert server.delete(f"/v1/jobs/{waiting['id']}").json()["state"] == "cancelled"
     while (status := server.get(f"/v1/jobs/{first['id']}").json())["total"] < 2:
         assert server.get("/v1/health").status_code == 200 and status["state"] != "failed"
     assert server.delete(f"/v1/jobs/{first['id']}").json()["state"] == "cancelled"

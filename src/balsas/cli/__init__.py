@@ -1,5 +1,7 @@
 """The `balsas` command: parse, call a workflow, present."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -13,6 +15,10 @@ def main() -> None:
 
     # As an exception, so that half-written files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+    # Sweeping the libraries' objects, as they load and at exit, would add a tenth to a comparison.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
     from balsas.cli.app import app
 

@@ -1,6 +1,7 @@
 """Names for the arrays that pass between layers."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -37,10 +38,10 @@ def pack(items: Sequence[Arrays]) -> dict[str, Array]:
 
 def unpack(packed: Arrays) -> list[dict[str, Array]]:
     """The items that `pack` was given."""
-    columns = {
-        name: np.split(values, np.cumsum(packed[f"lengths/{name}"])[:-1])
-        for name, values in unnest("values", packed).items()
-    }
+    columns = {}
+    for name, values in unnest("values", packed).items():
+        edges = [0, *np.cumsum(packed[f"lengths/{name}"]).tolist()]
+        columns[name] = [values[start:end] for start, end in pairwise(edges)]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 

@@ -14,6 +14,8 @@ def clean_name(name: object) -> str:
     cleaned = " ".join(unicodedata.normalize("NFC", str(name)).split())
     if not 0 < len(cleaned) <= MAX_NAME_CHARACTERS:
         raise UsageError("bad_name", f"a name needs 1 to {MAX_NAME_CHARACTERS} characters")
+    if cleaned in (".", ".."):  # no web address could hold it
+        raise UsageError("bad_name", f"{cleaned!r} cannot be a name")
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in cleaned):
         raise UsageError("bad_name", f"{cleaned!r}: holds control characters, or is not UTF-8")
     return cleaned

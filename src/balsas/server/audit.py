@@ -11,6 +11,10 @@ from balsas.core.errors import UnavailableError
 class Audit:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.check()
+
+    def check(self) -> None:
+        """Before a change that must not go unrecorded."""
         self._append(b"")
 
     def record(self, event: str, client: str, **facts: object) -> None:

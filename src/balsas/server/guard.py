@@ -1,5 +1,6 @@
 """What every request passes before its body is read."""
 
+import asyncio
 import ipaddress
 import secrets
 import time
@@ -16,6 +17,7 @@ from balsas.server.limits import Limits, RateLimit
 from balsas.server.responses import refusal
 
 _OPEN = "/", "/openapi.json", "/v1/health"  # with the page's files; none holds any data
+_SILENCE_SECONDS = 30
 _POLICY = (
     "default-src 'self'; media-src blob:; img-src 'self' data:; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'"
@@ -68,7 +70,7 @@ class Guard:
         else:
             self._busy |= {id(scope)} if is_work else set()
             try:
-                await self._app(scope, receive, answer)
+                await self._app(scope, _impatient(receive), answer)
             finally:
                 self._busy.discard(id(scope))
         # The route's pattern, since its path may hold a name.
@@ -108,3 +110,20 @@ class Guard:
                 {"0.0.0.0", "::"} & self._hosts
             )
         return False
+
+
+def _impatient(receive: Receive) -> Receive:
+    """An upload that falls silent counts as dropped, and gives up its place in the queue."""
+    is_sending = True
+
+    async def timed() -> Message:
+        nonlocal is_sending
+        try:
+            async with asyncio.timeout(_SILENCE_SECONDS if is_sending else None):
+                message = await receive()
+        except TimeoutError:
+            return {"type": "http.disconnect"}
+        is_sending = bool(message.get("more_body"))
+        return message
+
+    return timed

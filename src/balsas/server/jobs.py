@@ -5,7 +5,7 @@ import secrets
 import shutil
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event, Lock
@@ -16,6 +16,7 @@ from balsas.core.errors import BalsasError
 from balsas.server.errors import RefusalError
 
 _KEPT_SECONDS, _MOST_KEPT = 3600, 100
+_STOPPING_SECONDS = 10
 
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
 
@@ -37,6 +38,7 @@ class Job:
     output: Path  # for any files that it leaves
     cancelled: Event = field(default_factory=Event)
     ended: float | None = None
+    future: Future[None] | None = None
 
     def progress(self, task: str, done: int, total: int) -> None:
         checkpoint()
@@ -60,7 +62,8 @@ class Jobs:
                     503, "busy", f"{self._most} jobs are waiting; try again later", 5
                 )
             self._jobs[key] = job
-        self._pool.submit(self._run, job, work, finish)
+        job.future = self._pool.submit(self._run, job, work, finish)
+        job.future.add_done_callback(lambda done: _end(job, finish) if done.cancelled() else None)
         return job.status
 
     def get(self, key: str) -> Job:
@@ -69,12 +72,13 @@ class Jobs:
         return job
 
     def cancel(self, key: str) -> Status:
-        """It stops at its next step. The result of one that has ended is erased."""
+        """It stops at its next step. One that got to its end stays done, but loses its result."""
         job = self.get(key)
         job.cancelled.set()
-        job.status.state, job.status.result = "cancelled", None
+        if job.future and not job.future.cancel():
+            wait([job.future], _STOPPING_SECONDS)
         if job.ended:
-            shutil.rmtree(job.output, ignore_errors=True)
+            _erase(job)
         return job.status
 
     def sweep(self) -> None:
@@ -91,11 +95,10 @@ class Jobs:
 
     def _run(self, job: Job, work: Callable[[Job], Any], finish: Callable[[], object]) -> None:
         abandoned.set((job.cancelled,))
-        status, state = job.status, "failed"
+        status = job.status
         try:
-            checkpoint()
             status.state = "running"
-            status.result, state = work(job).to_dict(), "done"
+            status.result = work(job).to_dict()
         except BalsasError as error:
             status.error = error.to_dict()["error"]
         except CancelledError:
@@ -104,7 +107,17 @@ class Jobs:
             logging.getLogger(__name__).exception("a job failed")
             status.error = {"code": "internal", "message": "the job failed; see the server's log"}
         finally:
-            finish()
-            job.ended, status.state = time.monotonic(), "done" if state == "done" else "failed"
-            if job.cancelled.is_set():
-                self.cancel(status.id)
+            _end(job, finish)
+
+
+def _end(job: Job, finish: Callable[[], object]) -> None:
+    finish()
+    status, job.ended = job.status, time.monotonic()
+    status.state = "done" if status.result else "failed" if status.error else "cancelled"
+    if job.cancelled.is_set():
+        _erase(job)
+
+
+def _erase(job: Job) -> None:
+    job.status.result = None
+    shutil.rmtree(job.output, ignore_errors=True)

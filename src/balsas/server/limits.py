@@ -46,11 +46,15 @@ class Failures:
     _lock: Lock = field(default_factory=Lock)
 
     def check(self, name: str) -> None:
-        count, last = self._recent.get(name, (0, 0.0))
-        delay = min(2.0 ** min(count - _FREE_FAILURES, 20), _LONGEST_WAIT_SECONDS)
-        if count >= _FREE_FAILURES and (wait := math.ceil(last + delay - time.monotonic())) > 0:
-            message = f"{name!r} was rejected {count} times in a row; try again in {wait} s"
-            raise RefusalError(429, "too_many_failures", message, wait)
+        with self._lock:
+            now, (count, last) = time.monotonic(), self._recent.get(name, (0, 0.0))
+            if count < _FREE_FAILURES or now - last > _FORGIVEN_SECONDS:
+                return
+            delay = min(2.0 ** min(count - _FREE_FAILURES, 20), _LONGEST_WAIT_SECONDS)
+            if (wait := math.ceil(last + delay - now)) > 0:
+                message = f"{name!r} was rejected {count} times in a row; try again in {wait} s"
+                raise RefusalError(429, "too_many_failures", message, wait)
+            self._recent[name] = count, now  # this turn is taken
 
     def note(self, name: str, accepted: bool) -> None:
         with self._lock:

@@ -65,8 +65,13 @@ class View:
                 found = self.remembered("tree-svm", self._sharpened).search(query.route)
         return self.weigh(found.leaves, query)._replace(models=found.models)
 
-    def deepened(self, query: Query, first: int, bar: Callable[[Ranking], float]) -> Ranking:
-        """Down the index's shortlist in growing steps, until a step falls well short of `bar`."""
+    def deepened(
+        self, query: Query, first: int, bar: Callable[[Ranking], float], worth: float = -np.inf
+    ) -> Ranking:
+        """Down the index's shortlist in growing steps, until a step falls well short of `bar`.
+
+        Past the usual depth it goes on only while steps bring scores above `bar` and `worth`.
+        """
         keys: list[int] = []
         found, done, end, most = _NOTHING, 0, first, max(_DEEPEST, first)
         while done < self.state.size:
@@ -80,7 +85,7 @@ class View:
             rest, least = step.scores[int(not done) :], bar(found)
             if not len(rest) or rest.mean() + _DEVIATIONS * rest.std() < least:
                 break
-            if end >= most and rest[0] <= least:
+            if end >= most and rest[0] <= max(least, worth):
                 break
             done, end = end, _GROWTH * end
         return found

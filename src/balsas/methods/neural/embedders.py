@@ -14,13 +14,11 @@ from balsas.core.trace import Trace, cell_members, gather_cells
 from balsas.dsp.framing import regroup
 from balsas.features.filterbank import log_energies, mel_energies
 from balsas.learn.vectors import unit
-from balsas.methods.neural.network import BATCH
-from balsas.methods.neural.probe import CHUNK_FRAMES
+from balsas.methods.neural.probe import CHUNK_FRAMES, STRIDE
 from balsas.methods.neural.runtimes import OnnxSession, Runner
 
 _PIECE_FRAMES = 20 * FRAME_RATE  # that share one mean; the last piece may be twice as long
-_LONG_SECONDS = 60
-_STRIDE = 2  # input frames for each frame that the trunk puts out
+_GROUP = 5  # chunks that are handed to a thread together
 _WESPEAKER_INPUT = "feats"
 
 
@@ -38,6 +36,7 @@ class ChunkEmbedder:
     tail: Runner
     executor: Executor
     stored: Arrays
+    spread_from: float = 60  # seconds of speech
 
     def embed(self, speech: Speech) -> Array:
         if (sums := speech.digests.get(self.trunk)) is None:
@@ -48,12 +47,12 @@ class ChunkEmbedder:
     def trace(self, speech: Speech, edges: Array) -> Trace:
         """Cells count frames of context, which are those of the speech unless it is brief."""
         # Handing over chunks costs more than it saves on short files, which run side by side.
-        spread = self.executor.map if speech.condition.speech_seconds > _LONG_SECONDS else map
+        spread = self.executor.map if speech.condition.speech_seconds > self.spread_from else map
 
         def parts() -> Iterator[tuple[int, Array]]:
             start = 0
             for piece in network_input(speech):
-                yield from spread(partial(self._moments, edges - start), _batches(piece))
+                yield from spread(partial(self._moments, edges - start), _groups(piece))
                 start += len(piece)
 
         return Trace(gather_cells(parts(), len(edges) - 1), self._embed_sums, self.trunk)
@@ -63,11 +62,8 @@ class ChunkEmbedder:
 
     def _moments(self, edges: Array, chunks: list[Chunk]) -> tuple[int, Array]:
         """The first cell that the chunks touch, and from there on each cell's Σ(1, x, x²)."""
-        outputs = self.trunk(np.concatenate([chunk.frames for chunk in chunks]))
-        frames = np.hstack(
-            [output[:, one.own] for output, one in zip(outputs, chunks, strict=True)]
-        )
-        positions = [one.start + _STRIDE * np.arange(one.own.start, one.own.stop) for one in chunks]
+        frames = np.hstack([self.trunk(one.frames)[0, :, one.own] for one in chunks])
+        positions = [one.start + STRIDE * np.arange(one.own.start, one.own.stop) for one in chunks]
         first, members = cell_members(np.concatenate(positions), edges)
         sums = members.sum(axis=1), members @ frames.T, members @ (frames**2).T
         return first, np.column_stack(sums)
@@ -109,19 +105,19 @@ def cut_chunks(piece: Array) -> Iterator[Chunk]:
     """Evenly overlapping chunks."""
     if len(piece) < CHUNK_FRAMES:  # repeated to fill the shape, but counted once
         filled = np.resize(piece, (1, CHUNK_FRAMES, piece.shape[1]))
-        yield Chunk(filled, 0, slice(0, len(piece) // _STRIDE))
+        yield Chunk(filled, 0, slice(0, len(piece) // STRIDE))
         return
     count = -(-len(piece) // CHUNK_FRAMES)
     starts = np.linspace(0, len(piece) - CHUNK_FRAMES, count).round().astype(int)
     borders = np.r_[0, (starts[1:] + starts[:-1] + CHUNK_FRAMES) // 2, len(piece)]
     for start, first, last in zip(starts, borders, borders[1:], strict=False):
-        own = slice((first - start) // _STRIDE, (last - start) // _STRIDE)
+        own = slice((first - start) // STRIDE, (last - start) // STRIDE)
         yield Chunk(piece[None, start : start + CHUNK_FRAMES], start, own)
 
 
-def _batches(piece: Array) -> list[list[Chunk]]:
+def _groups(piece: Array) -> list[list[Chunk]]:
     cuts = list(cut_chunks(piece))
-    return [cuts[start : start + BATCH] for start in range(0, len(cuts), BATCH)]
+    return [cuts[start : start + _GROUP] for start in range(0, len(cuts), _GROUP)]
 
 
 def _centred_pieces(energies: Iterable[Array]) -> Iterator[Array]:

@@ -7,6 +7,7 @@ import onnx
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from balsas.core.arrays import Array
+from balsas.methods.neural.probe import CHUNK_FRAMES, STRIDE
 
 _MIN_QUANTIZED_WEIGHTS = 1000
 
@@ -18,7 +19,7 @@ class UnknownStructureError(Exception):
 def split_at_pooling(model: ModelProto) -> tuple[ModelProto, ModelProto]:
     """The trunk, which maps one chunk to frames, and the tail, from their statistics on."""
     graph = _plain(model).graph
-    producers = _producers(graph)
+    producers, weights = _producers(graph), {tensor.name: tensor for tensor in graph.initializer}
 
     def source(name: str, kind: str) -> NodeProto:
         if name not in producers or producers[name].op_type != kind:
@@ -30,8 +31,11 @@ def split_at_pooling(model: ModelProto) -> tuple[ModelProto, ModelProto]:
     gates = [node for node in graph.node if node.op_type == "Sigmoid"]
     for gate in gates:
         hidden = source(source(gate.input[0], "Conv").input[0], "Relu")
-        context = source(source(hidden.input[0], "Conv").input[0], "Add")
-        context.input[1] = source(context.input[0], "ReduceMean").output[0]
+        first = source(hidden.input[0], "Conv")
+        first.input[0] = source(source(first.input[0], "Add").input[0], "ReduceMean").output[0]
+        doubled = 2 * numpy_helper.to_array(weights[first.input[1]])
+        first.input[1] = f"{first.output[0]}#doubled"
+        graph.initializer.append(numpy_helper.from_array(doubled, first.input[1]))
 
     joins = [node for node in graph.node if node.op_type == "Concat" and len(node.input) == 2]
     pooling = [node for node in joins if _kinds(node.input, producers) == ["ReduceMean", "Sqrt"]]
@@ -39,7 +43,7 @@ def split_at_pooling(model: ModelProto) -> tuple[ModelProto, ModelProto]:
         raise UnknownStructureError
     frames = producers[pooling[0].input[0]].input[0]
     return (
-        _extract(model, graph, graph.input[0].name, [frames]),
+        _as_images(_extract(model, graph, graph.input[0].name, [frames])),
         _extract(model, graph, pooling[0].output[0], [graph.output[0].name]),
     )
 
@@ -96,6 +100,35 @@ def quantize(trunk: ModelProto, peaks: Array, means: Array, *, levels: int) -> M
             ]
     rewritten = helper.make_graph(nodes, graph.name, graph.input, graph.output, graph.initializer)
     return _extract(trunk, rewritten, graph.input[0].name, [graph.output[0].name])
+
+
+def _as_images(trunk: ModelProto) -> ModelProto:
+    """Its sequences as images one row high, which the runtimes keep in their quickest layout."""
+    graph, nodes = trunk.graph, []
+    weights = {tensor.name: tensor for tensor in graph.initializer}
+    convolutions = [node for node in graph.node if node.op_type == "Conv"]
+    flat = [node for node in convolutions if len(weights[node.input[1]].dims) == 3]
+    for name in {node.input[1] for node in flat}:
+        weights[name].dims.insert(2, 1)
+    for attribute in (attribute for node in flat for attribute in node.attribute):
+        if attribute.name == "pads":
+            attribute.ints[:] = 0, attribute.ints[0], 0, attribute.ints[1]
+        elif attribute.ints:
+            attribute.ints.insert(0, 1)
+    if not flat:
+        raise UnknownStructureError
+    graph.initializer.append(numpy_helper.from_array(np.array([2]), "#row"))
+    for node in graph.node:
+        if node.output == flat[0].output:
+            nodes.append(helper.make_node("Unsqueeze", [node.input[0], "#row"], ["#image"]))
+            node.input[0] = "#image"
+        if node.op_type == "ReduceMean":
+            window = [1, CHUNK_FRAMES // STRIDE]
+            node = helper.make_node("AveragePool", node.input[:1], node.output, kernel_shape=window)
+        nodes.append(node)
+    nodes.append(helper.make_node("Squeeze", [graph.output[0].name, "#row"], ["#frames"]))
+    rewritten = helper.make_graph(nodes, graph.name, graph.input, graph.output, graph.initializer)
+    return _extract(trunk, rewritten, graph.input[0].name, ["#frames"])
 
 
 def _round_weights(weights: Array, means: Array) -> tuple[Array, Array, Array]:

@@ -6,6 +6,7 @@ from balsas.core.arrays import Array
 from balsas.features.filterbank import CENTRES_HZ
 
 CHUNK_FRAMES = 200
+STRIDE = 2  # input frames for each frame that the trunk puts out
 
 
 def probe_chunk() -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import ClassVar
 
@@ -16,6 +16,7 @@ from balsas.methods.neural.embedders import ChunkEmbedder, WholeEmbedder, cut_ch
 from balsas.methods.neural.network import Network, same_weights
 
 _RANGE_CLIPS = 200
+_EXACT_SPREAD_FROM = 12  # seconds; slower chunks are worth handing over sooner
 
 
 @dataclass(frozen=True)
@@ -54,4 +55,7 @@ def _method(network: Network, parameters: Arrays, compute: Compute) -> Method:
         trunk = network.fast_trunk(unnest("activations", parameters), compute.threads)
     # A pool of its own lets a single long recording use every core.
     executor = ThreadPoolExecutor(compute.threads)
-    return EmbeddingMethod(ChunkEmbedder(trunk, network.tail, executor, parameters))
+    embedder = ChunkEmbedder(trunk, network.tail, executor, parameters)
+    return EmbeddingMethod(
+        replace(embedder, spread_from=_EXACT_SPREAD_FROM) if compute.exact else embedder
+    )

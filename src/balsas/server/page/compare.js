@@ -7,6 +7,7 @@ export function compareView(server) {
   const known = new Recording("known", "Known speaker", () => outcome.reset());
   const questioned = new Recording("questioned", "Questioned recording", () => outcome.reset());
   const method = select([["", "Default"], ...server.methods.map((name) => [name])]);
+  method.onchange = () => outcome.reset();
   const compare = async (task) => {
     const fields = { ...known.fields(), ...questioned.fields(), method: method.value };
     return show((await job("compare", fields, task)).result, server.scale);

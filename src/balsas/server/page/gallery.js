@@ -100,7 +100,7 @@ function verify() {
     prompt = "";
     digits.reset();
   };
-  const name = el("input", { required: true, oninput: forget });
+  const name = el("input", { required: true, oninput: () => [forget(), outcome.reset()] });
   const ask = () =>
     name.reportValidity() &&
     digits.run("Drawing digits", async () => {
@@ -113,6 +113,8 @@ function verify() {
   const submit = () =>
     outcome.run("Verifying", async () => {
       const fields = { name: name.value, audio: picker.needed(), prompt };
+      // Or a second click would check the same recording without its digits.
+      picker.clear();
       forget();
       const result = await call("POST", "verify", fields);
       const words = { true: "The digits were right.", false: "The digits were wrong.", null: "No digits were checked." };

@@ -14,18 +14,18 @@ export class Recording {
     this.node = card(title, this.picker.node, this.view.node, this.voices.node);
   }
 
-  // The fields of a request. Marks take the place of a chosen voice.
+  // The fields of a request. With marks, a chosen voice only gives the channel.
   fields() {
     const [file] = this.picker.needed();
     const labels = this.marks.map(([start, end]) => `${start}\t${end}\t\n`);
     const chosen = labels.length
-      ? { [`${this.side}_labels`]: new File(labels, "marked stretches") }
+      ? { [`${this.side}_labels`]: new File(labels, "marked stretches"), [`${this.side}_channel`]: this.channel }
       : { [`${this.side}_speaker`]: this.speaker };
     return { [this.side]: file, ...chosen };
   }
 
   load(audio) {
-    Object.assign(this, { marks: [], speaker: "" });
+    Object.assign(this, { marks: [], speaker: "", channel: "" });
     this.onchange();
     this.voices.reset();
     this.view.run("Decoding", async ({ signal }) => {
@@ -87,15 +87,15 @@ export class Recording {
   }
 
   showVoices({ speakers, seconds, warnings: texts }) {
-    const choice = (value, text) => {
+    const choice = (value, text, channel = "") => {
       const onchange = () => {
-        this.speaker = value;
+        Object.assign(this, { speaker: value, channel: String(channel) });
         this.onchange();
       };
       return el("label.inline", {}, el("input", { type: "radio", name: this.side, checked: !value, onchange }), text);
     };
     const isChoice = speakers.length > 1;
-    const rows = speakers.map(({ name, intervals, speech_seconds: length }) => {
+    const rows = speakers.map(({ name, channel, intervals, speech_seconds: length }) => {
       const text = `${name}, ${length.toFixed(1)} s of speech`;
       const turns = intervals.filter(([start]) => start < this.seconds).map((turn, index) => {
         const label = `Play ${name} from ${clock(turn[0])}`;
@@ -103,7 +103,7 @@ export class Recording {
         bar.onclick = () => this.play(turn);
         return this.place(bar, turn);
       });
-      return el("div.voice", {}, isChoice ? choice(name, text) : el("span.faint", {}, text), el("div.turns", {}, turns));
+      return el("div.voice", {}, isChoice ? choice(name, text, channel) : el("span.faint", {}, text), el("div.turns", {}, turns));
     });
     const anyone = this.side === "known" ? "No choice: only one person may talk" : "Any of the voices";
     const cut = seconds > this.seconds + 1 && faint(`The first ${clock(this.seconds)} are shown; all of it is used.`);

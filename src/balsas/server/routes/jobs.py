@@ -62,7 +62,7 @@ def report(id: str, service: Served) -> Response:
 
 @router.get("/jobs/{id}/case.zip", response_class=Response)
 def folder(id: str, service: Served) -> Response:
-    """A finished case's whole folder, for `balsas case verify`."""
+    """A finished case's whole folder, for `balsas case verify --exhibits --population`."""
     output, packed = _output(service, id), io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for file in sorted(output.rglob("*")):

@@ -42,6 +42,7 @@ async def enroll(
     """Add a speaker, or takes to one."""
 
     def work(uploads: Uploads) -> results.Enrolment:
+        service.audit.check()
         found = service.gallery.enroll(
             name,
             [uploads.audio(one) for one in form.audio],
@@ -62,6 +63,7 @@ def rename(
     name: str, form: Annotated[forms.Rename, forms.MULTIPART], service: Served, client: Client
 ) -> Response:
     """Give a speaker the form's name."""
+    service.audit.check()
     service.gallery.rename(name, form.name, force=form.force)
     service.audit.record("rename", client, speaker=clean_name(name), to=clean_name(form.name))
     return as_json({"speaker": clean_name(form.name)})
@@ -72,8 +74,12 @@ def remove(
     name: str, request: Request, service: Served, client: Client, take: str | None = None
 ) -> Response:
     """Erase a speaker, or the one take with this id."""
-    if unknown := set(request.query_params) - {"take"}:  # or a slip would erase every take
-        raise RefusalError(422, "bad_request", f"`{min(unknown)}`: expected `take`, or nothing")
+    has_body = (
+        request.headers.get("content-length", "0") != "0" or "transfer-encoding" in request.headers
+    )
+    if has_body or set(request.query_params) - {"take"}:  # or a slip would erase every take
+        raise RefusalError(422, "bad_request", "name a take as ?take=ID, and send nothing else")
+    service.audit.check()
     found = service.gallery.remove(name, take=take)
     takes = [one.id for one in found.removed]
     service.audit.record("remove", client, speaker=found.speaker, takes=takes, left=found.takes)
@@ -88,10 +94,15 @@ def prompt(form: Annotated[forms.Prompt, forms.MULTIPART], service: Served) -> R
 
 @router.post("/verify", responses=returning(results.Verification))
 async def verify(
-    form: Annotated[forms.Verify, forms.MULTIPART], service: Served, client: Client
+    form: Annotated[forms.Verify, forms.MULTIPART],
+    request: Request,
+    service: Served,
+    client: Client,
 ) -> Response:
     """Accept or reject a claimed identity. A rejection is a result, with the status 200."""
-    name = clean_name(form.name)
+    name, sent = clean_name(form.name), await request.form()
+    if len(sent.getlist("audio")) > 1 or "" in (sent.get("prompt"), sent.get("text")):
+        raise RefusalError(422, "bad_request", "send one `audio`, and no empty `prompt` or `text`")
 
     def work(uploads: Uploads) -> results.Verification:
         try:

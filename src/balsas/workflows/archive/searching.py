@@ -1,5 +1,6 @@
 """Which recordings hold a voice."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,12 +19,13 @@ from balsas.system.routed import Query, Routed
 from balsas.workflows.archive.results import Hit
 
 _FEWEST = 12
+_STRONG = math.log(1000)  # among a million strangers, weaker ratios abound
 
 
 def find_hits(view: View, query: Query, top: int | None, least: float = 0.0) -> list[Hit]:
     """The best `top` recordings, or else all whose score is above `least`."""
     ranking = _shortlist(view, query, top, least)
-    wanted = ranking.keys[: 2 * top + _FEWEST] if top else ranking.keys[ranking.scores > least]
+    wanted = ranking.keys[: 4 * top] if top else ranking.keys[ranking.scores > least]
     if top and view.way == "exhaustive":
         wanted = ranking.keys
     contents = recordings.contents_of(view.transaction, wanted.tolist())
@@ -66,8 +68,10 @@ def expected_false_hits(hits: Sequence[Hit], total: int) -> float:
     """From the hits' own ratios, and the share of the archive that they suggest holds the voice."""
     scores, share = np.array([hit.score for hit in hits]).clip(-30, 30), len(hits) / (total + 1)
     for _ in range(100):
-        odds = np.exp(scores) * share / (1 - share)
+        odds, before = np.exp(scores) * share / (1 - share), share
         share = float((odds / (1 + odds)).sum()) / (total + 1)
+        if abs(share - before) * total < 0.002:
+            break
     return round(len(hits) - share * (total + 1), 1)
 
 
@@ -99,4 +103,6 @@ def _shortlist(view: View, query: Query, top: int | None, least: float) -> Ranki
         return view.weigh(None, query)
     if not top:
         return view.deepened(query, _FEWEST, lambda _: least)
-    return view.deepened(query, max(2 * top, _FEWEST), lambda found: found.scores[:top][-1])
+    return view.deepened(
+        query, max(2 * top, _FEWEST), lambda found: found.scores[:top][-1], _STRONG
+    )
