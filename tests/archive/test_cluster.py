@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -14,7 +15,7 @@ import pytest
 import soundfile
 
 import balsas
-from support import INTERVIEW, RATE, STRANGER, run_balsas, samples_of
+from support import INTERVIEW, RATE, ROOT, STRANGER, run_balsas, samples_of
 
 FAULTS = str(Path(__file__).with_name("faults"))
 FILES = 60
@@ -57,13 +58,13 @@ def kill(process):
     process.wait()
 
 
-def cluster(start, **environment):
+def cluster(start, protocol="tcp", **environment):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
     scheduler, address = (
-        start("dask", "scheduler", "--port", port, *local),
-        f"tcp://127.0.0.1:{port}",
+        start("dask", "scheduler", "--port", port, "--protocol", protocol, *local),
+        f"{protocol}://127.0.0.1:{port}",
     )
     workers = [
         start("dask", "worker", address, "--nthreads", 1, *local, **environment) for _ in range(2)
@@ -135,3 +136,15 @@ def test_a_worker_with_another_network_is_refused(network, calls, start, tmp_pat
     done = run_balsas("index", tmp_path / "a", calls, "--scheduler", address)
     assert done.returncode == 4 and "is refused" in done.stderr
     assert balsas.Archive(tmp_path / "a").list().files == []
+
+
+def test_tls_as_the_manual_sets_it_up(calls, start, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out ca.pem"
+    subprocess.run(request.split(), check=True, capture_output=True)
+    Path("this-machine.pem").write_text(Path("key").read_text() + Path("ca.pem").read_text())
+    for name, value in re.findall(r"export (\w+)=(\S+)", (ROOT / "docs/archive.md").read_text()):
+        monkeypatch.setenv(name, value)
+    address = cluster(start, "tls")[0]
+    done = run_balsas("index", "a", calls, "--method", "gmm-ubm", "--scheduler", address, "--json")
+    assert json.loads(done.stdout)["indexed"] == 3

@@ -38,6 +38,7 @@ def lay_out(folder, speakers):
 @pytest.fixture(autouse=True)
 def few_takes(monkeypatch):
     monkeypatch.setattr(corpus, "SESSION_TAKES", (4, 6))
+    monkeypatch.setattr(corpus, "_ODD_TAKES", 6)
 
 
 @pytest.mark.parametrize("method", ["neural", "gmm-ubm"])

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -53,6 +54,19 @@ class Part:
     lost_seconds: float = 0.0  # silence that stands in for packets that did not decode
 
 
+class _Tolerant:
+    """A damaged header can ask for any position, and PyAV would print the file's objection."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.name, self.read, self.tell, self._seek = file.name, file.read, file.tell, file.seek
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        try:
+            return self._seek(offset, whence)
+        except (OSError, OverflowError, ValueError):
+            return -1
+
+
 @cache
 def _media_formats() -> str:
     return ",".join(sorted(av.formats_available - _REFERRING_FORMATS))
@@ -65,7 +79,9 @@ def open_media(source: MediaSource) -> Iterator[InputContainer]:
     options |= _QUICK_WAV
     with source.open() as file:
         try:
-            container = av.open(file, "r", container_options=options, metadata_errors="ignore")
+            container = av.open(
+                _Tolerant(file), "r", container_options=options, metadata_errors="ignore"
+            )
         except (av.FFmpegError, OSError, ValueError) as error:
             message = f"{source.name}: not an audio or video file, or its header is unreadable"
             raise InputError("not_audio", message) from error

@@ -56,6 +56,7 @@ class Needs:
     # Of the short or simulated takes. A slow method, or one that fails on those, needs fewer.
     take_share: float = 1.0
     cohort: int | None = None  # voiceprints; by default as many as their size allows
+    oddities: int = 10  # kinds of rare distortion in the cohort
     # Whether scores keep their scale as either take shortens, as cosines do.
     steady: bool = True
     text: bool = False  # whether both sides must say given words

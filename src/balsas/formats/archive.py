@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,11 @@ from balsas.formats.files import replacing
 
 FORMAT_VERSION = 1
 
-# RuntimeError is how zipfile meets an unknown compression or a flag for encryption.
-_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError
+# zipfile raises RuntimeError at an unknown flag, and NumPy parses an array's header as Python.
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(SyntaxError, TokenError, MemoryError, KeyError, TypeError, ValueError),
+)
 
 
 def write_archive(path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays) -> None:

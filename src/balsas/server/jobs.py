@@ -97,6 +97,7 @@ class Jobs:
         abandoned.set((job.cancelled,))
         status = job.status
         try:
+            checkpoint()
             status.state = "running"
             status.result = work(job).to_dict()
         except BalsasError as error:

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from balsas.core.arrays import Arrays, nest, unnest
 from balsas.core.errors import OtherWeightsError
-from balsas.core.method import Band, Compute, Method, Recipe
+from balsas.core.method import Band, Compute, Method, Needs, Recipe
 from balsas.core.speech import Speech
 from balsas.methods.embedding import EmbeddingMethod
 from balsas.methods.neural.download import find_model
@@ -24,6 +24,10 @@ class Neural(Recipe):
     name: ClassVar[str] = "neural"
     summary: ClassVar[str] = "CAM++ speaker network; the most accurate; a 28 MB download"
     bands: ClassVar[tuple[Band, ...]] = (Band.WIDE,)
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(oddities=20)
 
     def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method:
         """The weights are given. Only their activations are measured, for INT8."""

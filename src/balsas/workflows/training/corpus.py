@@ -47,6 +47,8 @@ def analyse_population(
     halves = sum(1 + (visits[session.speaker] > 1) for session in sessions)
     spoken = any(analyser.recipe.needs.text for analyser in analysers)
 
+    kinds, most_kinds = [*ODDITIES], max(one.recipe.needs.oddities for one in analysers)
+
     def count(session: Session, share: float) -> int:
         whole = int(np.clip(2 * int(share * _TAKES) // halves, *SESSION_TAKES))
         return whole if visits[session.speaker] > 1 else whole // 2
@@ -54,7 +56,9 @@ def analyse_population(
     def analyse(number: int) -> list[Entry]:
         session, rng = sessions[number], np.random.default_rng(number)
         counts = [count(session, analyser.recipe.needs.take_share) for analyser in analysers]
-        oddities = [name for name in ODDITIES if rng.random() < _ODD_TAKES / len(sessions)]
+        oddities = [
+            name for name in kinds[:most_kinds] if rng.random() < _ODD_TAKES / len(sessions)
+        ]
         if spoken:
             takes = studio.spoken_takes(session, range(max(counts)))
         else:
@@ -68,7 +72,11 @@ def analyse_population(
                 analyser.recipe: (voice := attempt(analyser.analyse, made.speech))
                 and voice.saying(made.words)
                 for analyser, own in zip(analysers, counts, strict=True)
-                if made.number < own or made.oddity or is_good
+                if (
+                    made.oddity in kinds[: analyser.recipe.needs.oddities]
+                    if made.oddity
+                    else made.number < own or is_good
+                )
             }
             if voices:
                 entries.append(

@@ -1,0 +1,194 @@
+"""Damaged copies of every kind of input, through the commands that read them.
+
+`python tests/fuzzing.py 10000` prints each traceback, hang and non-finite result, and their count.
+"""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import sys
+import tempfile
+import traceback
+import warnings
+from collections import Counter
+from pathlib import Path
+
+import balsas
+from balsas.formats.case import read_case
+from balsas.formats.labels import read_labels
+from balsas.formats.population import read_population
+from balsas.formats.rosters import read_roster
+from balsas.formats.trials import read_trials
+from balsas.parameters import parameter_file
+from support import CALL, ROOT, SHARED
+
+MOST_SECONDS, MOST_BYTES = 30, 6 * 2**30
+SCRAPS = [
+    b"\n",
+    b"\r",
+    b"\t",
+    b",",
+    b";",
+    b'"',
+    b"'",
+    b"\\",
+    b" ",
+    b"-",
+    b"nan",
+    b"1e999",
+    b"\0",
+    b"\xff",
+]
+SCRAPS += [b"9" * 30, b"[", b"]", b"{", b"=", b"\xef\xbb\xbf", b"\xff\xff\xff\x7f", bytes(4), b"|"]
+TRIALS = b"".join(
+    b"a%d b%d %starget\n" % (i, j, b"non" * (i != j)) for i in range(3) for j in range(3)
+)
+
+
+def mutate(content, rng, *, keeps_length=False):
+    content = bytearray(content)
+    for _ in range(rng.choice([1, 1, 2, 5, 20])):
+        # Headers matter most.
+        place = rng.randrange(min(len(content), rng.choice([100, 1000, 10**9, 10**9])) + 1)
+        scrap, kind = rng.choice([*SCRAPS, rng.randbytes(1), rng.randbytes(8)]), rng.random()
+        if kind < 0.5 or keeps_length:
+            content[place : place + len(scrap)] = scrap
+        elif kind < 0.75:
+            content[place:place] = scrap
+        else:
+            del content[place : place + rng.choice([1, 10, 10**9])]
+    return bytes(content)
+
+
+def listeners(gallery, archive):
+    """Each takes a recording's path."""
+
+    def enrol(path):
+        gallery.enroll("new", path, force=True)
+        return gallery.remove("new")
+
+    return [
+        balsas.inspect,
+        balsas.diarize,
+        lambda path: balsas.compare(CALL, path),
+        lambda path: balsas.compare(path, CALL, method="gmm-ubm"),
+        lambda path: balsas.compare(CALL, path, method="group-delay"),
+        lambda path: balsas.score([(path, path)], exact=True),
+        lambda path: gallery.verify("Jonas", path),
+        gallery.identify,
+        archive.search,
+        enrol,
+    ]
+
+
+def kinds(folder):
+    """For each kind of input: its share, its samples by file name, and what reads it."""
+    gallery, archive = (
+        kind(shutil.copy(ROOT / f"tests/fixtures/{kind.__name__.lower()}-1.db", folder), exact=True)
+        for kind in (balsas.Gallery, balsas.Archive)
+    )
+    gallery.export(folder / "export")
+    (folder / "trials").write_bytes(TRIALS)
+    labels = {}
+    for name in ("a.rttm", "a.TextGrid", "a.txt"):
+        balsas.diarize(CALL, output=folder / name)
+        labels[name] = (folder / name).read_bytes()
+    audio = {f.name: f.read_bytes()[:120_000] for f in sorted((SHARED / "inputs").iterdir())}
+    table = b'path,speaker,session,sex,text\na.wav,"Ona, B",1,f,12\nb.wav,Jonas,2,m,open\n'
+    case = b'title="a"\nknown=[{path="a",intervals=[["1:05",70]]}]\nquestioned="b"\npopulation="c"'
+    case += b'\nscale=[[2,"no"],[inf,"x"]]\nfilter={sex=["m"]}'
+
+    def use(kind, call):
+        return lambda path: call(kind(path, exact=True))
+
+    def imported(path):
+        (folder / "imported").unlink(missing_ok=True)
+        return balsas.Gallery(folder / "imported", exact=True).import_from(path)
+
+    stores = [
+        use(balsas.Gallery, call)
+        for call in (
+            balsas.Gallery.check,
+            balsas.Gallery.list,
+            lambda g: g.identify(CALL, search="tree"),
+            lambda g: g.remove("Jonas"),
+        )
+    ]
+    archives = [
+        use(balsas.Archive, call)
+        for call in (balsas.Archive.check, balsas.Archive.list, lambda a: a.search(CALL))
+    ]
+    scores = TRIALS.replace(b"nontarget", b"-1.5").replace(b"target", b"2e0")
+    return {
+        "audio": (25, audio, listeners(gallery, archive)),
+        "trials": (12, {"list": TRIALS}, [lambda path: read_trials(path) and None]),
+        "scores": (
+            10,
+            {"scores": scores},
+            [lambda path: balsas.evaluate(folder / "trials", scores=path)],
+        ),
+        "labels": (
+            18,
+            labels,
+            [*[read_labels] * 15, lambda path: balsas.compare(CALL, CALL, known_labels=path)],
+        ),
+        "table": (15, {"list.csv": table}, [read_population, lambda path: read_roster(path, str)]),
+        "case": (10, {"case.toml": case}, [read_case]),
+        "gallery": (4, {"g": gallery.path.read_bytes()}, stores),
+        "archive": (3, {"a": archive.path.read_bytes()}, archives),
+        "export": (1, {"e": (folder / "export").read_bytes()}, [imported]),
+        "system": (
+            2,
+            {"s": parameter_file("vq").read_bytes()},
+            [lambda path: balsas.compare(CALL, CALL, system=path)],
+        ),
+    }
+
+
+def hang(*_):
+    raise AssertionError("no answer in time")
+
+
+def main(count, first=0):
+    os.environ["BALSAS_MODEL"] = str(SHARED / "models/campplus.onnx")
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+    signal.signal(signal.SIGALRM, hang)
+    warnings.simplefilter("error", RuntimeWarning)
+    outcomes = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        (spoilt := Path(folder, "spoilt")).mkdir()
+        every = kinds(Path(folder))
+        for seed in range(first, first + count):
+            rng = random.Random(seed)
+            (kind,) = rng.choices([*every], [share for share, *_ in every.values()])
+            name, content = rng.choice([*every[kind][1].items()])
+            if kind in ("gallery", "archive"):  # most of such a file is its system
+                cut = rng.choice([0, len(content) - 30_000, rng.randrange(100_000)])
+                content = (
+                    content[:cut]
+                    + mutate(content[cut:][:30_000], rng, keeps_length=True)[:30_000]
+                    + content[cut + 30_000 :]
+                )
+            else:
+                content = mutate(content, rng)
+            (path := spoilt / name).write_bytes(content)
+            signal.alarm(MOST_SECONDS)
+            try:
+                if hasattr(result := rng.choice(every[kind][2])(path), "to_dict"):
+                    json.dumps(result.to_dict(), allow_nan=False)
+                outcomes["answered"] += 1
+            except balsas.BalsasError:
+                outcomes["refused"] += 1
+            except Exception:
+                outcomes["failed"] += 1
+                print(seed, kind, name, *traceback.format_exc(-2).splitlines()[1:], sep="\n  ")
+            signal.alarm(0)
+            path.unlink()
+    print(json.dumps(outcomes))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
