@@ -83,6 +83,9 @@ def speed(arguments, folder):
 
 def cluster(arguments, folder):
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    (folder / "tasks").mkdir()
+    for task in ("clean", "phone", "dialogue"):
+        (folder / "tasks" / task).symlink_to((arguments.work / task).resolve())
     for count in (1, 2):
         with ExitStack() as stack:
 
@@ -109,7 +112,7 @@ def cluster(arguments, folder):
                 BALSAS,
                 "index",
                 folder / f"cluster-{count}.db",
-                arguments.work / "dialogue",
+                folder / "tasks",
                 "--scheduler",
                 address,
             ]

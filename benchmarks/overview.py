@@ -92,7 +92,7 @@ def features(folder, known, post, extractor):
         None,
     )
     reading = f"import numpy; [numpy.loadtxt('{folder}/' + n, str) for n in ('trials', 'scores')]"
-    lists = partial(run, [sys.executable, "-c", reading]), partial(exec, reading), None
+    lists = partial(run, [sys.executable, "-c", reading]), partial(exec, reading, {}), None
     rows = {
         "inspect": (
             audio,

@@ -89,7 +89,7 @@ def decode_tracks(source: Source) -> Iterator[Decoding]:
     with open_media(source) as container:
         tracks = list_tracks(source, container)
         _check_tracks(source.name, list(tracks.values()))
-        most = _check_length(source, tracks)
+        most = _check_length(source, tracks, (container.duration or 0) / 1e6)
         (index, track), *others = tracks.items()
         yield Decoding(source.name, track, read_parts(container, index), most)
     for index, track in others:
@@ -151,14 +151,14 @@ def _check_rate(name: str, rate: int) -> None:
         raise InputError("unsupported_rate", message)
 
 
-def _check_length(source: MediaSource, tracks: dict[int, Track]) -> float:
+def _check_length(source: MediaSource, tracks: dict[int, Track], promised: float) -> float:
     """Returns the most seconds allowed. A header may promise too much, or too little."""
     most: float = MAX_HOURS * 3600
     if source.most_seconds is not None:
         work = sum(one.channels * max(1, one.rate / _USUAL_RATE) for one in tracks.values())
         most = source.most_seconds / work
-    for index, track in tracks.items():
-        is_suspect = source.most_seconds is not None or (track.promised_seconds or 0) > most
+    is_suspect = source.most_seconds is not None or promised > most
+    for index in tracks:
         if is_suspect and lasts_longer(source, index, most):
             raise _too_long(source.name, most)
     return most
