@@ -14,11 +14,11 @@ from balsas.core.trace import Trace, cell_members, gather_cells
 from balsas.dsp.framing import regroup
 from balsas.features.filterbank import log_energies, mel_energies
 from balsas.learn.vectors import unit
+from balsas.methods.neural.network import BATCH
 from balsas.methods.neural.probe import CHUNK_FRAMES, STRIDE
 from balsas.methods.neural.runtimes import OnnxSession, Runner
 
 _PIECE_FRAMES = 20 * FRAME_RATE  # that share one mean; the last piece may be twice as long
-_GROUP = 5  # chunks that are handed to a thread together
 _WESPEAKER_INPUT = "feats"
 
 
@@ -52,7 +52,7 @@ class ChunkEmbedder:
         def parts() -> Iterator[tuple[int, Array]]:
             start = 0
             for piece in network_input(speech):
-                yield from spread(partial(self._moments, edges - start), _groups(piece))
+                yield from spread(partial(self._moments, edges - start), _batches(piece))
                 start += len(piece)
 
         return Trace(gather_cells(parts(), len(edges) - 1), self._embed_sums, self.trunk)
@@ -62,7 +62,8 @@ class ChunkEmbedder:
 
     def _moments(self, edges: Array, chunks: list[Chunk]) -> tuple[int, Array]:
         """The first cell that the chunks touch, and from there on each cell's Σ(1, x, x²)."""
-        frames = np.hstack([self.trunk(one.frames)[0, :, one.own] for one in chunks])
+        outputs = self.trunk(np.concatenate([chunk.frames for chunk in chunks]))
+        frames = np.hstack([own[:, one.own] for own, one in zip(outputs, chunks, strict=True)])
         positions = [one.start + STRIDE * np.arange(one.own.start, one.own.stop) for one in chunks]
         first, members = cell_members(np.concatenate(positions), edges)
         sums = members.sum(axis=1), members @ frames.T, members @ (frames**2).T
@@ -115,9 +116,9 @@ def cut_chunks(piece: Array) -> Iterator[Chunk]:
         yield Chunk(piece[None, start : start + CHUNK_FRAMES], start, own)
 
 
-def _groups(piece: Array) -> list[list[Chunk]]:
+def _batches(piece: Array) -> list[list[Chunk]]:
     cuts = list(cut_chunks(piece))
-    return [cuts[start : start + _GROUP] for start in range(0, len(cuts), _GROUP)]
+    return [cuts[start : start + BATCH] for start in range(0, len(cuts), BATCH)]
 
 
 def _centred_pieces(energies: Iterable[Array]) -> Iterator[Array]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -20,6 +21,7 @@ from balsas.methods.neural.runtimes import OnnxSession, OpenVino, Runner
 if TYPE_CHECKING:
     from onnx import ModelProto
 
+BATCH = 4  # chunks that share one pass over the weights, which do not fit a core's cache
 _SAME_WEIGHTS = 0.9999  # cosine between two signatures
 _CLOSE_ENOUGH = 0.96  # INT8 gives about 0.99 on the probe, and a miscompiled graph about 0.6
 
@@ -72,8 +74,11 @@ class Network:
         except ImportError:
             return self.exact_trunk()
         for measured in (activations, {}) if activations else ({},):
-            if trunk := self._load(runtime, measured, threads):
-                return trunk
+            with ThreadPoolExecutor(min(threads, 2)) as pool:
+                load = partial(self._load, runtime, measured, threads)
+                single, batched = pool.map(load, (1, BATCH))
+            if single and batched:
+                return partial(_run_by_size, single, batched)
         return self.exact_trunk()
 
     def measure_activations(self, chunks: list[Array]) -> dict[str, Array]:
@@ -107,17 +112,19 @@ class Network:
     def _serialized(self, part: int) -> bytes:
         return self._parts[part].SerializeToString() if self._parts else b""
 
-    def _load(self, runtime: OpenVino, activations: Arrays, threads: int) -> Runner | None:
+    def _load(
+        self, runtime: OpenVino, activations: Arrays, threads: int, batch: int
+    ) -> Runner | None:
         parts = runtime.identity.encode(), *(activations[k].tobytes() for k in sorted(activations))
-        name = f"compiled-{hashlib.sha256(b''.join(parts)).hexdigest()[:16]}"
-        compiled = self._cached(name, partial(self._compile, runtime, activations))
+        name = f"compiled-{batch}-{hashlib.sha256(b''.join(parts)).hexdigest()[:16]}"
+        compiled = self._cached(name, partial(self._compile, runtime, activations, batch))
         with suppress(RuntimeError):
             trunk = runtime.load(compiled, threads) if compiled else None
-            if trunk and self.tail and self._agrees(trunk, self.tail, _CLOSE_ENOUGH):
+            if trunk and self.tail and self._agrees(trunk, self.tail, _CLOSE_ENOUGH, batch):
                 return trunk
         return None
 
-    def _compile(self, runtime: OpenVino, activations: Arrays) -> bytes:
+    def _compile(self, runtime: OpenVino, activations: Arrays, batch: int) -> bytes:
         from balsas.methods.neural.graph import UnknownStructureError, quantize
 
         trunk = self._parts[0]
@@ -125,14 +132,14 @@ class Network:
             if activations:
                 # Without VNNI, which comes with bfloat16, sums of 8-bit products saturate.
                 trunk = quantize(trunk, **activations, levels=255 if runtime.has_bfloat16 else 127)
-            return runtime.compile(trunk.SerializeToString(), probe_chunk().shape)
+            return runtime.compile(trunk.SerializeToString(), (batch, *probe_chunk().shape[1:]))
         except (UnknownStructureError, RuntimeError):
             return b""
 
-    def _agrees(self, trunk: Runner, tail: Runner, least: float) -> bool:
-        frames = trunk(probe_chunk())
+    def _agrees(self, trunk: Runner, tail: Runner, least: float, batch: int = 1) -> bool:
+        frames = trunk(probe_chunk().repeat(batch, axis=0))
         statistics = np.hstack([frames.mean(axis=2), frames.std(axis=2, ddof=1)])
-        return cosine(tail(statistics), self.signature) >= least
+        return all(cosine(tail(row[None]), self.signature) >= least for row in statistics)
 
     def _cached(self, name: str, build: Callable[[], bytes]) -> bytes:
         return cached(f"{self.file.sha256[:32]}-{name}", build)
@@ -141,3 +148,9 @@ class Network:
 def same_weights(first: Array, second: Array) -> bool:
     """From two networks' signatures."""
     return first.shape == second.shape and cosine(first, second) >= _SAME_WEIGHTS
+
+
+def _run_by_size(single: Runner, batched: Runner, chunks: Array) -> Array:
+    if len(chunks) == BATCH:
+        return batched(chunks)
+    return np.concatenate([single(chunk[None]) for chunk in chunks])
