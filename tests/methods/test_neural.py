@@ -113,3 +113,14 @@ def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path, monkeypatch):
     assert cache.cached("x", lambda: b"third") == b"third"
     monkeypatch.setenv("BALSAS_CACHE", str(path))
     assert cache.cached("x", lambda: b"fourth") == b"fourth"
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_a_cuda_build_without_a_device_gives_way_to_the_processor(network, monkeypatch):
+    import onnxruntime
+
+    from balsas.methods.neural import runtimes
+
+    asked = []
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [runtimes.CUDA])
+    assert runtimes.on_gpu(lambda: asked.append(True) or network.read_bytes()) is None and asked

@@ -55,7 +55,8 @@ class Store:
         if not self._is_as_asked:
             self.check_asked(self.header(), self.path)
             self._is_as_asked = True
-        return self.voiceprints.system
+        with naming_remedies(f"make a new {self.kind.name} with --method {BUILT_IN}"):
+            return self.voiceprints.system
 
     def system_to_be(self) -> Routed:
         """The one in the file, or else the one that it will be made with."""

@@ -16,7 +16,7 @@ from balsas.learn.vectors import cosine
 from balsas.methods.neural.cache import cached
 from balsas.methods.neural.download import ModelFile
 from balsas.methods.neural.probe import probe_chunk
-from balsas.methods.neural.runtimes import OnnxSession, OpenVino, Runner
+from balsas.methods.neural.runtimes import OnnxSession, OpenVino, Runner, on_gpu
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -62,13 +62,16 @@ class Network:
         return OnnxSession(content) if content else None
 
     def exact_trunk(self) -> Runner:
-        return OnnxSession(self._cached("trunk", lambda: self._serialized(0)))
+        return OnnxSession(self._trunk_graph())
 
     def fast_trunk(self, activations: Arrays, threads: int) -> Runner:
-        """INT8 if its `activations` were measured, else bfloat16, else 32 bits.
+        """A GPU, else INT8 if its `activations` were measured, else bfloat16, else 32 bits.
 
         Each candidate must reproduce the signature on this machine, at every start.
         """
+        gpu = on_gpu(self._trunk_graph)
+        if gpu and self.tail and self._agrees(gpu, self.tail, _CLOSE_ENOUGH):
+            return gpu
         try:
             runtime = OpenVino()
         except ImportError:
@@ -108,6 +111,9 @@ class Network:
             return ()
         trunk, tail = (OnnxSession(part.SerializeToString()) for part in parts)
         return parts if self._agrees(trunk, tail, _SAME_WEIGHTS) else ()
+
+    def _trunk_graph(self) -> bytes:
+        return self._cached("trunk", lambda: self._serialized(0))
 
     def _serialized(self, part: int) -> bytes:
         return self._parts[part].SerializeToString() if self._parts else b""

@@ -11,21 +11,41 @@ from balsas.core.arrays import Array
 
 Runner = Callable[[Array], Array]
 
+CUDA = "CUDAExecutionProvider"
+
+
+def _onnxruntime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def on_gpu(graph: Callable[[], bytes]) -> "OnnxSession | None":
+    """Where ONNX Runtime's CUDA build is installed, and finds a device."""
+    if CUDA not in _onnxruntime().get_available_providers():
+        return None
+    try:
+        session = OnnxSession(graph(), CUDA)
+    except Exception:  # ONNX Runtime's errors share no base class
+        return None
+    # Without its libraries or a device it takes the processor, and raises nothing.
+    return session if session.provider == CUDA else None
+
 
 class OnnxSession:
     """32-bit arithmetic. It starts at once and takes any shape."""
 
-    def __init__(self, graph: bytes) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
+    def __init__(self, graph: bytes, provider: str = "CPUExecutionProvider") -> None:
+        onnxruntime = _onnxruntime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(
-            graph, options, providers=["CPUExecutionProvider"], enable_fallback=False
+            graph, options, providers=[provider], enable_fallback=False
         )
+        self.provider: str = self._session.get_providers()[0]
         self.input_name: str = self._session.get_inputs()[0].name
 
     def __call__(self, inputs: Array) -> Array:
