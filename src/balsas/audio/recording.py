@@ -21,7 +21,7 @@ _BLOCK_SAMPLES = 30 * RATE
 _LEAST_SAMPLES = RATE // 10
 _HELD_SAMPLES = 600 * RATE  # beyond this, decoding again is better than holding on
 _SAME_SIGNAL = 0.98  # correlation, of either sign, from which two channels are copies
-_CLIPPED_SHARE = 0.001
+CLIPPED_SHARE = 0.001
 
 RawBlock = tuple[Array, Array]  # one channel's samples and their mel energies
 
@@ -71,7 +71,7 @@ def survey(source: Source, detector: Detector | None = None) -> Recording:
     seconds = max(decoding.seconds for decoding in decodings)
     clipped = max(decoding.clipped_seconds for decoding in decodings) / (seconds or 1)
     warnings = [warning for decoding in decodings for warning in decoding.warnings()]
-    if clipped > _CLIPPED_SHARE and any(channels):
+    if clipped > CLIPPED_SHARE and any(channels):
         warnings.append(f"{source.name}: {clipped:.1%} of its samples are clipped")
     tracks = tuple(decoding.track for decoding in decodings)
     return Recording(

@@ -85,6 +85,14 @@ def as_sources(audio: AudioInput | Iterable[AudioInput]) -> list[Source]:
     return [as_source(cast("AudioInput", item)) for item in audio]
 
 
+def hash_of(path: str | Path) -> str | None:
+    """None if it cannot be read as a file."""
+    try:
+        return as_source(path).sha256() if Path(path).is_file() else None
+    except InputError:
+        return None
+
+
 def is_samples(audio: object) -> bool:
     return (
         isinstance(audio, tuple)

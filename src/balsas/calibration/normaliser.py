@@ -34,7 +34,7 @@ class Side:
     trust: float
 
     def summary(self) -> Array:
-        """All but the features, which a known side no longer needs."""
+        """All but the features, for which a known side has its voiceprint."""
         parts = self.point, self.weights, self.impostors, self.oddness, [self.spread, self.trust]
         return np.concatenate(parts, axis=None, dtype=float)
 

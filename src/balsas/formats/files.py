@@ -47,6 +47,11 @@ def check_output(path: Path, read: Callable[[Path], object], kind: str) -> None:
             raise UsageError("unwritable", message) from error
 
 
+def draft_beside(path: Path) -> Path:
+    """A hidden, unused name on the same file system, for what is to become `path`."""
+    return path.with_name(f".{secrets.token_hex(8)}.partial")
+
+
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """A file that takes `path`'s place only once it is complete."""
@@ -55,7 +60,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
             yield file
         return
     path = path.resolve()
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    partial = draft_beside(path)
     mode = 0o600 if private else 0o666
     try:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
@@ -12,6 +11,7 @@ from typing import Any
 
 from balsas.core.errors import UnavailableError
 from balsas.formats.blobs import DamagedBlobError
+from balsas.formats.files import draft_beside
 
 Transaction = sqlite3.Connection
 
@@ -58,7 +58,7 @@ class Database:
 
     def create(self, fill: Callable[[Transaction], object]) -> None:
         """The file appears whole or not at all. If another process was faster, theirs stays."""
-        draft = self._location.with_name(f".{secrets.token_hex(8)}.partial")
+        draft = draft_beside(self._location)
         try:
             with self._explained():
                 draft.touch(mode=0o600, exist_ok=False)

@@ -134,14 +134,13 @@ def _work(writer: _Writer, pool: "Pool", changes: Changes, progress: Progress) -
 
 def _jobs(store: Store, changes: Changes) -> "Iterator[Job | Analysis]":
     """Only a file of a size that the archive knows can be a copy, so only those are hashed here."""
-    from balsas.audio.source import as_source
-    from balsas.core.refusals import attempt
+    from balsas.audio.source import hash_of
     from balsas.workflows.archive.worker import Analysis
 
     for path, stamp in changes.files():
         with store.database.reading() as transaction:
             may_be_copy = recordings.has_size(transaction, stamp[0])
-        if may_be_copy and (sha256 := attempt(lambda name: as_source(name).sha256(), path)):
+        if may_be_copy and (sha256 := hash_of(path)):
             with store.database.reading() as transaction:
                 is_copy = recordings.content_with(transaction, sha256) is not None
             if is_copy:

@@ -7,8 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
-from balsas.audio.source import as_source
-from balsas.core.refusals import attempt
+from balsas.audio.source import hash_of
 from balsas.formats.folders import Stamp
 from balsas.workflows.archive import worker
 from balsas.workflows.archive.worker import Analysis, Setup
@@ -64,7 +63,7 @@ class Pool(ABC):
                     yield self.result(future)
                 except self.death:
                     if is_alone:
-                        sha256 = attempt(lambda name: as_source(name).sha256(), path) or ""
+                        sha256 = hash_of(path) or ""
                         error = "crashed", f"{path}: crashes the process that reads it"
                         yield Analysis(path, stamp, sha256, error=error)
                     else:

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 from itertools import product
 from pathlib import Path
 
-from balsas.audio.recording import Recording, survey
+from balsas.audio.recording import CLIPPED_SHARE, Recording, survey
 from balsas.audio.sharing import SAME_SOUND, likeness, texture
 from balsas.audio.source import MediaSource, as_source
 from balsas.calibration.normaliser import oddness_in_deviations
@@ -27,7 +27,6 @@ LEAST_SECONDS = 3.0
 _LEAST_PART_SECONDS = 1.5  # for one of several known exhibits to count
 _AMPLE_SECONDS = {True: 30.0, False: 10.0}  # known, and questioned
 _AMPLE_SNR_DB = 10.0
-_CLIPPED_SHARE = 0.001
 _MOST_ODDNESS = 2.5  # ordinary pairs reach about 1.4
 _UNSUITABLE = ("no_speech", "too_short")
 
@@ -50,7 +49,7 @@ class Exhibit:
 
     @property
     def is_clipped(self) -> bool:
-        return bool(self.recording.clipped_share > _CLIPPED_SHARE)
+        return bool(self.recording.clipped_share > CLIPPED_SHARE)
 
     def record(self) -> ExhibitRecord:
         track, entry = self.recording.tracks[0], self.entry

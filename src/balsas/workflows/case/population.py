@@ -7,9 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from balsas.audio.source import as_source
+from balsas.audio.source import hash_of
 from balsas.core.errors import InputError
-from balsas.core.refusals import attempt
 from balsas.formats.case import Case, bad_key
 from balsas.formats.population import Utterance, plain_sex, read_population
 from balsas.formats.tables import heading
@@ -27,20 +26,20 @@ class Population:
 
 
 def choose_population(case: Case, case_path: Path, path: Path) -> Population:
-    everyone = read_population(path)
-    chosen = everyone
+    chosen = read_population(path)
     for key, values in (case.filter or {}).items():
         chosen = _filtered(chosen, key, values, case_path)
     _check_sexes(case, case_path, {one.sex for one in chosen})
     # Files without a session may all be of one occasion.
     sessions = group_sessions(replace(one, session=one.session or "?") for one in chosen)
-    check_returning(path, Counter(session.speaker for session in sessions))
+    visits = Counter(session.speaker for session in sessions)
+    check_returning(path, visits)
     folder = path if path.is_dir() else path.parent
     rows = [
         (
             _name(one, folder),
             {
-                "sha256": attempt(lambda file: as_source(file).sha256(), one.path) or "missing",
+                "sha256": hash_of(one.path) or "missing",
                 "speaker": one.speaker,
                 "session": _session(one, folder),
                 "sex": one.sex,
@@ -50,7 +49,6 @@ def choose_population(case: Case, case_path: Path, path: Path) -> Population:
     ]
     _refuse_copies(path, rows)
     files = dict(rows)
-    visits = Counter(session.speaker for session in sessions)
     record = PopulationRecord(
         case.population,
         hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest(),

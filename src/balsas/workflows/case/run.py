@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +21,7 @@ from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent
 from balsas.formats.archive import read_archive, write_archive
 from balsas.formats.case import Case, read_case
-from balsas.formats.files import PathLike
+from balsas.formats.files import PathLike, draft_beside
 from balsas.methods.neural.download import find_model
 from balsas.methods.registry import BUILT_IN, DEFAULT
 from balsas.report import case as report
@@ -142,7 +141,7 @@ def _drafting(output: Path) -> Iterator[Path]:
 
     check()
     place = output.resolve()
-    draft = place.with_name(f".{secrets.token_hex(8)}.partial")
+    draft = draft_beside(place)
     draft.mkdir(mode=0o700, parents=True)
     try:
         yield draft

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter
 
 import balsas
-from balsas.audio.source import as_source
+from balsas.audio.source import hash_of
 from balsas.core.errors import InputError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent
@@ -64,7 +64,7 @@ def verify_case(
     folder = Path(folder)
     inputs = _read(folder / INPUTS, _Inputs)
     changed = [*_changed_outputs(folder, inputs.outputs)]
-    if (case := attempt(read_case, folder / CASE)) is None or _hash(
+    if (case := attempt(read_case, folder / CASE)) is None or hash_of(
         folder / CASE
     ) != inputs.outputs.get(CASE):
         return CaseVerification(False, changed, [])
@@ -74,9 +74,9 @@ def verify_case(
     if exhibits is not None:
         places |= _among(Path(exhibits), inputs.exhibits)
     differences = [
-        Difference("exhibit", f"{name}: {_how(_hash(places[name]), sha256)} ({places[name]})")
+        Difference("exhibit", f"{name}: {_how(hash_of(places[name]), sha256)} ({places[name]})")
         for name, sha256 in inputs.exhibits.items()
-        if _hash(places[name]) != sha256
+        if hash_of(places[name]) != sha256
     ]
     try:
         chosen = choose_population(case, folder / CASE, places[case.population])
@@ -190,12 +190,8 @@ def _among(folder: Path, hashes: Mapping[str, str]) -> dict[str, Path]:
     for written, sha256 in hashes.items():
         name = written.replace("\\", "/").rpartition("/")[2]
         named = [file for file in files if file.name == name] or [folder / name]
-        places[written] = max(named, key=lambda file: _hash(file) == sha256)
+        places[written] = max(named, key=lambda file: hash_of(file) == sha256)
     return places
-
-
-def _hash(path: Path) -> str | None:
-    return attempt(lambda file: as_source(file).sha256(), path) if path.is_file() else None
 
 
 def _how(found: str | None, recorded: str) -> str:

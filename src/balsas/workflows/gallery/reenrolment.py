@@ -1,6 +1,5 @@
 """Moving a gallery to another system, from the recordings that it was enrolled from."""
 
-import secrets
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -8,9 +7,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from balsas.audio.source import Source, as_source
+from balsas.audio.source import Source, as_source, hash_of
 from balsas.core.errors import BalsasError, InputError, UsageError
 from balsas.core.progress import Progress, tracked
+from balsas.formats.files import draft_beside
 from balsas.formats.labels import Label
 from balsas.formats.population import recordings_under
 from balsas.store import speakers
@@ -40,13 +40,14 @@ def reenrol(
         raise UsageError("unwritable", f"{output}: name a new file in a folder that exists")
     with old.database.reading() as transaction:
         people = {one.name: (one, takes) for one, takes in speakers.everyone(transaction)}
-    draft = output.with_name(f".{secrets.token_hex(8)}.partial")
+    draft = draft_beside(output)
     refusals: list[BalsasError] = []
 
     @cache
     def by_hash() -> dict[str, Path]:
         files = recordings_under(audio) if audio else []
-        return dict(zip(map_in_order(_hash, files, old.compute.threads), files, strict=True))
+        hashes = map_in_order(hash_of, files, old.compute.threads)
+        return {sha256: file for sha256, file in zip(hashes, files, strict=True) if sha256}
 
     def jobs() -> Iterator[tuple[str, Job]]:
         for name, (_, takes) in people.items():
@@ -93,16 +94,9 @@ def _again(
 
 
 def _locate(file: Origin, by_hash: Callable[[], dict[str, Path]]) -> Source:
-    if _hash(Path(file["path"])) == file["sha256"]:
+    if hash_of(file["path"]) == file["sha256"]:
         return as_source(file["path"])
     if moved := by_hash().get(file["sha256"]):
         return as_source(moved)
     remedy = "name a folder that holds it with --audio, or remove the take"
     raise InputError("not_found", f"{file['path']}: is missing or has changed; {remedy}")
-
-
-def _hash(path: Path) -> str:
-    try:
-        return as_source(path).sha256() if path.is_file() else ""
-    except InputError:
-        return ""
