@@ -20,7 +20,6 @@ from speech import samples_of
 import balsas
 from balsas.core.speech import RATE
 from balsas.store import recordings
-from balsas.workflows.archive.searching import expected_false_hits
 from balsas.workflows.parallel import serial_algebra
 
 LISTING = (
@@ -56,7 +55,7 @@ def precision(arguments, folder):
             precisions.append((np.cumsum(truth) / np.arange(1, len(truth) + 1))[truth].mean())
         positive = [hit for hit in found.hits if hit.llr > 0]
         false += sum(speaker not in talkers[Path(hit.path).stem] for hit in positive)
-        expected += expected_false_hits(positive, calls)
+        expected += archive.search(known).expected_false_hits
     print(f"mean average precision {np.mean(precisions):.3f} over {len(precisions)} queries")
     print(f"false hits: {false}, where {expected:.0f} were expected")
     groups = [

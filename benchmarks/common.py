@@ -10,6 +10,12 @@ import time
 from pathlib import Path
 
 BALSAS = Path(sys.executable).with_name("balsas")
+AUDIOBOOKS = ["clean", "short", "phone", "dialogue"]
+DIVERSE = [
+    f"{population}{line}"
+    for line in ("", "-phone")
+    for population in ("languages", "children", "accented", "emotional")
+]
 
 
 def parse_arguments(description, *, render=True, **defaults):
@@ -26,6 +32,9 @@ def parse_arguments(description, *, render=True, **defaults):
     if render and not (arguments.work / "dialogue/trials.txt").exists():
         maker = arguments.shared / "bench/make_tasks.py"
         run([sys.executable, maker, arguments.shared / "speech/eval", arguments.work])
+    if render and not (arguments.work / "languages-phone/trials.txt").exists():
+        maker = arguments.shared / "bench/make_diverse_tasks.py"
+        run([sys.executable, maker, arguments.shared / "speech/diverse/eval", arguments.work])
     return arguments
 
 

@@ -16,7 +16,7 @@ import balsas
 from balsas.core.speech import RATE
 from balsas.formats.labels import read_labels
 from balsas.formats.population import read_population
-from balsas.simulation.chain import draw_chain, draw_noise, render
+from balsas.simulation.chain import Surroundings, draw_chain, draw_noise, render
 from balsas.simulation.conversations import draw_conversation, take_turns
 from balsas.workflows.training.takes import group_sessions
 
@@ -59,7 +59,9 @@ class People:
         return [able[index] for index in self.rng.permutation(len(able))[:count]]
 
     def talk(self, keys, seconds):
-        return draw_conversation([self.sessions[key][-1] for key in keys], seconds, [], self.rng)
+        return draw_conversation(
+            [self.sessions[key][-1] for key in keys], seconds, Surroundings(), self.rng
+        )
 
     def known(self, key):
         return self.sessions[key][0][: 30 * RATE], RATE

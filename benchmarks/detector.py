@@ -25,8 +25,8 @@ def is_refused(path, detector):
 
 
 def main(data):
-    sessions, noises = read_training_data(data)
-    scenes = draw_scenes(read_speech(sessions, None, silent), noises)
+    sessions, noises, rooms = read_training_data(data)
+    scenes = draw_scenes(read_speech(sessions, None, silent), noises, rooms)
 
     def leave_out(name):
         detector = fit_detector([s for other in scenes if other != name for s in scenes[other]])

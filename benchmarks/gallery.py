@@ -3,21 +3,25 @@
 import tempfile
 import time
 from collections import defaultdict
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import parse_arguments
+from common import DIVERSE, parse_arguments
 from speech import ENROLMENT_TAKES, TEST_TAKES, Digits, crowd_speech
 
 import balsas
 from balsas.audio.source import as_source
+from balsas.backend.tail import Strangers
+from balsas.core.refusals import attempt
 from balsas.decisions.rates import Threshold
 from balsas.store import speakers
+from balsas.store.search import SAMPLE
 from balsas.workflows.exhibits import analyse_file
+from balsas.workflows.parallel import map_in_order
 from balsas.workflows.roles import Role
 
-SPLITS = 500
+SPLITS = 200
 
 
 def enrol_task(gallery, folder):
@@ -25,8 +29,8 @@ def enrol_task(gallery, folder):
     sessions = {}
     for file in sorted((folder / "known").iterdir()):
         speaker, session = file.stem.split("-")[:2]
-        if sessions.setdefault(speaker, session) == session:
-            gallery.enroll(speaker, file)
+        if speaker not in sessions and attempt(partial(gallery.enroll, speaker), file):
+            sessions[speaker] = session
     probes = [
         (*file.stem.split("-")[:2], file) for file in sorted((folder / "questioned").iterdir())
     ]
@@ -35,40 +39,61 @@ def enrol_task(gallery, folder):
     ]
 
 
-def rates(gallery, probes, enrolled, title):
-    """A score depends on its pair alone, so one search of everyone serves every split."""
-    system, names = gallery.system, [one.name for one in gallery.list().speakers]
-    with gallery.database.reading() as transaction:
-        keys = [speakers.named(transaction, name).voiceprint for name in names]
-        known = [gallery.voiceprints.one(transaction, key) for key in keys]
-    heard = (analyse_file(system, as_source(file), Role(False)) for _, file in probes)
-    queries = [system.prepare(max(one.voices, key=speech_seconds)) for one in heard]
-    scores = np.array([system.weigh(known, query).score for query in queries])
-    same = np.array([[speaker == name for name in names] for speaker, _ in probes])
+class Scores:
+    """A score depends on its pair alone, so one search of everyone serves every smaller gallery."""
 
-    @cache
-    def passes(row, column, rate, comparisons):
-        score_at = partial(system.score_at, known=known[column], probe=queries[row])
-        score = scores[row, column]
-        return score > 0 and score >= Threshold.at(rate, comparisons, 0).for_pair(score_at)
+    def __init__(self, gallery, probes):
+        system, self.names = gallery.system, [one.name for one in gallery.list().speakers]
+        with gallery.database.reading() as transaction:
+            keys = [speakers.named(transaction, name).voiceprint for name in self.names]
+            known = [gallery.voiceprints.one(transaction, key) for key in keys]
+        hear = partial(analyse_file, system, role=Role(False))
+        heard = map_in_order(lambda probe: attempt(hear, as_source(probe[1])), probes, None)
+        voices = [(who, one) for (who, _), one in zip(probes, heard, strict=True) if one]
+        queries = [system.prepare(max(one.voices, key=speech_seconds)) for _, one in voices]
+        self.tail = system.own.tail
+        self.probes = np.array([system.weigh(known, query).score for query in queries])
+        self.among = np.array([system.weigh(known, system.as_query(one)).score for one in known])
+        self.same = np.array([[who == name for name in self.names] for who, _ in voices])
 
-    rng, totals = np.random.default_rng(0), defaultdict(list)
-    for _ in range(SPLITS):
-        kept = np.flatnonzero(~np.isin(names, rng.choice(enrolled, len(enrolled) // 2, False)))
-        best = kept[scores[:, kept].argmax(axis=1)]
-        named = np.array([passes(row, one, 0.01, len(kept)) for row, one in enumerate(best)])
-        is_in, is_right = same[:, kept].any(axis=1), named & same[np.arange(len(best)), best]
-        totals["right"].append(np.where(is_in, is_right, ~named).mean())
-        totals["false alarms at 1%"].append(named[~is_in].mean())
-        totals["missed"].append(1 - is_right[is_in].mean())
-    for rate in (0.01, 0.001):
-        accepted = np.reshape(
-            [passes(*pair, rate, 1) for pair in np.ndindex(same.shape)], same.shape
-        )
-        totals[f"false accepts at {rate:.1%}"] = accepted[~same]
-        totals[f"rejected at {rate:.1%}"] = ~accepted[same]
-    figures = ", ".join(f"{name} {100 * np.mean(values):.3g}%" for name, values in totals.items())
-    print(f"{title}, {len(probes)} probes: {figures}", flush=True)
+    def passes(self, row, column, kept, rate, comparisons):
+        """As `verify` and `identify` decide, in a gallery of the `kept` columns."""
+        if (score := self.probes[row, column]) < 0:
+            return False
+        others = np.setdiff1d(kept[:: -(-len(kept) // SAMPLE)], column)
+        strangers = Strangers(self.probes[row, others], self.among[column, others])
+        return score >= Threshold.at(rate, comparisons, self.tail, strangers).score
+
+    def verified(self, kept, rate):
+        """The shares of impostors who are accepted, and of true callers who are not."""
+        rows, same = range(len(self.probes)), self.same[:, kept]
+        accepted = np.array([[self.passes(r, one, kept, rate, 1) for one in kept] for r in rows])
+        return accepted[~same].mean(), 1 - accepted[same].mean()
+
+    def identified(self, kept):
+        """At 1%: the shares of strangers who get a name, and of the enrolled who are missed."""
+        best = kept[self.probes[:, kept].argmax(axis=1)]
+        named = np.array([self.passes(r, one, kept, 0.01, len(kept)) for r, one in enumerate(best)])
+        is_in, is_right = self.same[:, kept].any(axis=1), self.same[np.arange(len(best)), best]
+        return named[~is_in].mean(), 1 - (named & is_right)[is_in].mean()
+
+
+def rates(scores, optional, title):
+    """`optional` names those whom a gallery may lack; the rest are always in it."""
+    rng, everyone = np.random.default_rng(0), np.arange(len(scores.names))
+    drawn = [rng.permutation(everyone[np.isin(scores.names, optional)]) for _ in range(SPLITS)]
+    halves = [np.setdiff1d(everyone, order[: len(order) // 2]) for order in drawn]
+    fives = [order[:5] for order in drawn]
+    for size, verifying, identifying in ("all", [everyone], halves), ("5", fives, fives):
+        columns = []
+        for rate in (0.01, 0.001):
+            accepts, rejects = np.nanmean(
+                [scores.verified(kept, rate) for kept in verifying], axis=0
+            )
+            columns.append(f"at {rate:.1%} false accepts {accepts:.3%}, rejects {rejects:.1%}")
+        alarms, misses = np.nanmean([*map(scores.identified, identifying)], axis=0)
+        columns.append(f"false alarms {alarms:.2%}, missed {misses:.1%}")
+        print(f"{title}, {size} of {len(everyone)}: {'; '.join(columns)}", flush=True)
 
 
 def speech_seconds(voice):
@@ -81,7 +106,7 @@ def decisions(arguments, folder):
             gallery = balsas.Gallery(folder / f"{method}-{task}.db", method=method)
             probes = enrol_task(gallery, arguments.work / task)
             names = [one.name for one in gallery.list().speakers]
-            rates(gallery, probes, names, f"{method}, {task}")
+            rates(Scores(gallery, probes), names, f"{method}, {task}")
 
 
 def crowd(arguments, folder):
@@ -92,7 +117,11 @@ def crowd(arguments, folder):
     probes = enrol_task(gallery, arguments.work / "clean")
     names = [one.name for one in gallery.list().speakers]
     gallery.import_from(arguments.shared / "speech/cohort")
-    rates(gallery, probes, names, f"neural with {len(gallery.list().speakers) - len(names)} more")
+    rates(
+        Scores(gallery, probes),
+        names,
+        f"neural with {len(gallery.list().speakers) - len(names)} more",
+    )
 
 
 def prompts(arguments, folder):
@@ -151,7 +180,10 @@ def tree(arguments, folder):
 def main():
     parts = {part.__name__: part for part in (decisions, crowd, prompts, tree)}
     arguments = parse_arguments(
-        __doc__, parts=list(parts), methods=["neural", "gmm-ubm"], tasks=["clean", "short", "phone"]
+        __doc__,
+        parts=list(parts),
+        methods=["neural", "gmm-ubm"],
+        tasks=["clean", "short", "phone", *DIVERSE],
     )
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.parts:

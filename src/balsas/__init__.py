@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from balsas.workflows.score import score
     from balsas.workflows.training.train import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Archive",
     "BalsasError",

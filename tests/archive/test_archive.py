@@ -5,16 +5,13 @@ import os
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import balsas
 from balsas.formats.spreadsheets import as_csv
 from balsas.store import recordings, voiceprints
 from balsas.store import search as searching
-from balsas.workflows.archive.results import Hit
-from balsas.workflows.archive.searching import expected_false_hits
-from support import CALL, INTERVIEW, ROOT, STRANGER, run_balsas
+from support import CALL, INTERVIEW, STRANGER, run_balsas
 from synthetic import voice_of
 
 
@@ -160,28 +157,6 @@ def test_the_index_finds_every_recording_of_a_frequent_voice(archive, monkeypatc
     found, best = archive.find(query, None), archive.find(query, 5)
     assert found.search == "index" and sum(hit.llr > 3 for hit in found.hits) == 400
     assert best.hits[0] == found.hits[0]
-
-
-@pytest.mark.parametrize("present", [0, 20, 300])
-def test_the_false_hits_that_are_expected_occur(present):
-    rng = np.random.default_rng(0)
-    true, false = rng.normal(6, 12**0.5, present), rng.normal(-6, 12**0.5, 10_000)
-    hits = [Hit("", s, s, [], "", 0, 0, "", False, []) for s in np.r_[true, false] if s > 0]
-    assert expected_false_hits(hits, 10_000 + present) == pytest.approx((false > 0).sum(), rel=0.05)
-
-
-def test_an_archive_of_format_1_opens_whole(network, tmp_path):
-    """The fixture never changes. Its scores are those that `compare` gave when it was made."""
-    archive = balsas.Archive(shutil.copy(ROOT / "tests/fixtures/archive-1.db", tmp_path))
-    assert [(file.path, file.voices) for file in archive.list().files] == [
-        ("/calls/broken.wav", 0),
-        ("/calls/interview.ogg", 1),
-        ("/calls/stranger.ogg", 1),
-    ]
-    scores = [hit.score for hit in archive.search(CALL, top=2).hits]
-    assert scores == pytest.approx([8.46, -7.61], abs=0.05) and archive.check().ok
-    shutil.copy(CALL, tmp_path)
-    assert archive.index(tmp_path).indexed == 1
 
 
 def test_a_copy_that_vanishes_is_missing_and_one_that_moves_is_not(archive, calls, tmp_path):

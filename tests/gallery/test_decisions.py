@@ -1,5 +1,3 @@
-import math
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +7,7 @@ import balsas
 from balsas.core.verbal import published_strength
 from balsas.decisions.exponential import decay_rate, exponential_llrs
 from balsas.decisions.machines import Machines
-from balsas.decisions.rates import Threshold, parse_rate
+from balsas.decisions.rates import parse_rate
 from balsas.learn.vectors import unit
 
 CROSS = np.array(
@@ -55,26 +53,6 @@ def test_the_closed_set_ratio_ignores_the_scale_of_scores(scale, offset, seed, s
 )
 def test_the_published_bands(llr, words):
     assert published_strength(llr).startswith(words)
-
-
-@pytest.mark.parametrize("separation", [0.5, 2, 5.4, 12, 30])
-def test_calibrated_impostors_stay_within_the_rate(separation):
-    scores = np.random.default_rng(0).normal(-separation, math.sqrt(2 * separation), (50_000, 20))
-    alarms = np.mean(scores.max(axis=1) >= Threshold.at(0.01, 20, 9).score)
-    assert alarms <= 0.011 and (separation != 5.4 or alarms > 0.009)
-
-
-def test_the_cohort_may_lower_a_threshold_but_not_below_a_ratio_of_ten():
-    usual = Threshold.at(0.001, 1, 9)
-    found = [usual.for_pair(lambda _, score=score: score) for score in (-3, 3, math.inf)]
-    assert found == pytest.approx([math.log(10), 3, 3.090232**2 / 2])
-
-
-def test_a_rate_past_the_calibration_data_is_marked():
-    assert [Threshold.at(0.01, n, math.log(3000)).is_extrapolated for n in (29, 31)] == [
-        False,
-        True,
-    ]
 
 
 @given(st.one_of(st.text(max_size=8), st.floats()))

@@ -83,7 +83,7 @@ def foreign(path):
 
 def newer(path):
     with closing(sqlite3.connect(path)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 3")
 
 
 def scribbled(path):
@@ -121,22 +121,3 @@ def test_one_flipped_bit_in_a_voiceprint_is_an_error_not_an_answer(pair):
     for call in (opened.check, lambda: opened.identify(CALL)):
         with pytest.raises(balsas.UnavailableError, match="damaged"):
             call()
-
-
-def test_a_gallery_of_format_1_opens_whole(network, tmp_path):
-    """The fixture never changes. Its scores are those that `compare` gave when it was made."""
-    path = shutil.copy(ROOT / "tests/fixtures/gallery-1.db", tmp_path)
-    gallery = balsas.Gallery(path, exact=True)
-    listed = [
-        (one.name, one.metadata, [t.path for t in one.takes]) for one in gallery.list().speakers
-    ]
-    assert listed == [
-        ("Jonas", {"site": "Šiauliai"}, ["interview.ogg"]),
-        ("Олена", {}, ["stranger.ogg"]),
-    ]
-    assert gallery.check().warnings == []
-    for way in ("exhaustive", "tree"):
-        found = gallery.identify(CALL, search=way)
-        assert (found.speaker, found.warnings) == ("Jonas", [])
-        assert [one.score for one in found.candidates] == pytest.approx([8.46, -7.61], abs=0.05)
-    assert gallery.enroll("Jonas", CALL).takes == 2 and gallery.check().ok

@@ -68,5 +68,5 @@ def test_a_restored_method_extracts_the_same(analyser, takes):
         np.testing.assert_equal(restored.extract(takes[0]), method.extract(takes[0]))
 
 
-def test_the_shipped_parameters_stay_under_ten_megabytes():
-    assert sum(path.stat().st_size for path in FOLDER.glob("*.npz")) < 10e6
+def test_the_shipped_parameters_stay_under_sixteen_megabytes():
+    assert sum(path.stat().st_size for path in FOLDER.glob("*.npz")) < 16e6

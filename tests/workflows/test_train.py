@@ -5,7 +5,7 @@ import pytest
 
 import balsas
 from balsas.metrics.detection import equal_error_rate
-from balsas.workflows.training import corpus
+from balsas.workflows.training import plan
 from support import CALL, INTERVIEW, STRANGER, samples_of, side_by_side, wav_bytes
 
 
@@ -37,8 +37,9 @@ def lay_out(folder, speakers):
 
 @pytest.fixture(autouse=True)
 def few_takes(monkeypatch):
-    monkeypatch.setattr(corpus, "SESSION_TAKES", (4, 6))
-    monkeypatch.setattr(corpus, "_ODD_TAKES", 6)
+    monkeypatch.setattr(plan, "MOST_SESSION_TAKES", 6)
+    monkeypatch.setattr(plan, "_SPEAKERS_A_CHANNEL", 4)
+    monkeypatch.setattr(plan, "FAMILIES", {"clipping": plan.FAMILIES["clipping"]})
 
 
 @pytest.mark.parametrize("method", ["neural", "gmm-ubm"])

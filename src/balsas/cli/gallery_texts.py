@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 _EXTRAPOLATED = ", extrapolated beyond the calibration data"
 _REASONS = {
     "empty_gallery": "nobody is enrolled",
-    "insufficient_evidence": "no candidate has enough evidence",
+    "insufficient_evidence": "too little evidence",
+    "somebody_else": "it sounds like somebody else",
+    "other_text": "it does not say the text",
     "no_matching_group": "no group of speakers is like it",
 }
 
@@ -38,7 +40,8 @@ def prompt_text(result: results.Prompt) -> str:
 def verification_text(result: results.Verification) -> str:
     verdict = "Accepted" if result.accepted else "Rejected"
     lines = [
-        f"{verdict} as {result.speaker}",
+        f"{verdict} as {result.speaker}"
+        + (f": {_REASONS[result.reason]}" if result.reason else ""),
         f"Likelihood ratio: {_ratio(result.llr)}, from {result.speech_seconds:.1f} s of speech",
         f"Score {result.score:.1f} against a threshold of {result.threshold:.1f}, for a "
         f"false-accept rate of at most {_percent(result.false_accept)}"

@@ -12,7 +12,7 @@ from balsas.core.verbal import two_figures
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from balsas.calibration.fitting import Validation
+    from balsas.backend.fitting import Validation
     from balsas.core.results import Comparison, Diarization, Evaluation, Exhibit
     from balsas.workflows.case.results import CaseResult, CaseVerification
     from balsas.workflows.catalogue import MethodEntry
@@ -129,6 +129,8 @@ def validations_text(validations: dict[str, Validation]) -> str:
         f"  {band} band, {found.speakers} held-out speakers: EER {found.eer:.1f}%, "
         f"Cllr {found.cllr:.2f}, ratios from {ratio_text(found.least_llr)} "
         f"to {ratio_text(found.greatest_llr)}"
+        + f"; {found.mislabelled_pairs} pair(s) with wrong labels set aside"
+        * bool(found.mislabelled_pairs)
         for band, found in validations.items()
     )
 

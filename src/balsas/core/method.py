@@ -13,6 +13,10 @@ from balsas.core.speech import Condition, Speech
 # Features may hold one array under this name: a point in a space where the effects of a
 # channel add to those of a voice. The back end then removes what it can of the channel.
 VECTOR = "vector"
+# The length of a network's embedding before it became the vector: a measure of its quality.
+LENGTH = "length"
+# Numbers that sum up the whole sound of a take, in which a distortion shows.
+STATISTICS = "statistics"
 # Where it is known what a take says, its features hold the words under this name.
 WORDS = "words"
 
@@ -52,11 +56,12 @@ class Needs:
 
     # The least share of a population's speakers that `fit` needs. They never calibrate.
     background_share: float = 0.0
+    keeps_background: bool = False  # whether single speakers' voiceprints are among its parameters
     background_takes: int = 1_500  # about as many are offered, from as many speakers as can be
     # Of the short or simulated takes. A slow method, or one that fails on those, needs fewer.
     take_share: float = 1.0
     cohort: int | None = None  # voiceprints; by default as many as their size allows
-    oddities: int = 10  # kinds of rare distortion in the cohort
+    channels: int = 36  # strongly distorting ones, each of which a dozen speakers share
     # Whether scores keep their scale as either take shortens, as cosines do.
     steady: bool = True
     text: bool = False  # whether both sides must say given words

@@ -1,44 +1,37 @@
-"""From an error rate to a threshold on the calibrated score."""
+"""From an error rate to a threshold on the calibrated score, and why a score falls short."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Self
 
+from balsas.backend.tail import Strangers, Tail
 from balsas.core.errors import UsageError
 
 _LEAST_RATE, _GREATEST_RATE = 1e-12, 0.5
-# Held-out impostors of one sex pass 3.6, 5.1 and 6.6 deviations at 1%, 0.1% and 0.01%, much
-# alike in every condition. The margin is for populations that are unlike the cohort.
-_TAIL_START, _TAIL_DECADE, _MARGIN = 0.6, 1.5, 1.5
-_LEAST_SCORE = math.log(10)
+_SOMEBODY_ELSE = -math.log(10)
 
 
 @dataclass(frozen=True)
 class Threshold:
     score: float
     is_extrapolated: bool
-    deviations: float  # after S-norm, which impostors reach no more often
 
     @classmethod
-    def at(cls, rate: float, comparisons: int, greatest_llr: float) -> Self:
+    def at(
+        cls, rate: float, comparisons: int, tail: Tail, strangers: Strangers | None = None
+    ) -> Self:
         """The score that any of so many impostors reaches with a chance of at most `rate`.
 
-        Calibrated Gaussian log ratios of impostors follow N(−μ, 2μ), where μ depends on the
-        conditions. They exceed t most often when μ = t, with the chance Q(√(2t)).
+        It is never below 0: no rate makes evidence against a person reason to accept them.
         """
         each = rate / max(comparisons, 1)
-        return cls(
-            NormalDist().inv_cdf(each) ** 2 / 2,
-            # A bound of e^g says that calibration met about that many independent impostors.
-            each < math.exp(-greatest_llr),
-            _TAIL_START + _MARGIN - _TAIL_DECADE * math.log10(each),
-        )
+        score = tail.threshold(each, strangers)
+        return cls(max(score, 0.0), bool(each < tail.least_rate))
 
-    def for_pair(self, score_at: Callable[[float], float]) -> float:
-        """Lower where the calibration is more cautious than the cohort shows that it need be."""
-        return min(self.score, max(score_at(self.deviations), _LEAST_SCORE))
+
+def reason_for_refusal(score: float) -> str:
+    """For a score under its threshold."""
+    return "somebody_else" if score <= _SOMEBODY_ELSE else "insufficient_evidence"
 
 
 def parse_rate(rate: float | str, option: str) -> float:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from balsas.backend.calibration import quality_terms
 from balsas.core.arrays import Array
 from balsas.diarization.scene import WHOLE, Clusters, Scene
 from balsas.diarization.space import Judge
@@ -64,7 +65,7 @@ def likeness(scene: Scene, judge: Judge, clusters: Clusters) -> Array:
     first, second = np.nonzero(np.tri(len(clusters), k=-1, dtype=bool))
     cosines = (vectors @ vectors.T)[first, second, None].astype(float)
     llrs = np.full((len(clusters), len(clusters)), -np.inf)
-    found = judge.calibration(cosines, points[first], points[second])
+    found = judge.calibration(cosines, quality_terms(points[first], points[second]))
     llrs[first, second] = llrs[second, first] = found
     return llrs
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from balsas.calibration.conditions import locate, shortness
+from balsas.backend.conditions import measure_quality, shortness
 from balsas.core.arrays import Array
 from balsas.core.speech import Condition
 from balsas.core.trace import Trace
@@ -80,4 +80,4 @@ class Scene:
 
     @cached_property
     def _point(self) -> Array:
-        return locate([self.condition])
+        return measure_quality([self.condition])

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from balsas.calibration.ratio import Calibration
+from balsas.backend.calibration import Calibration
 from balsas.core.arrays import Array, Arrays, nest, single_precision, unnest
 from balsas.learn.vectors import group_means, unit
 
@@ -19,8 +19,8 @@ class Tuning:
     clearly_apart: float  # and below which a known recording is refused for them
 
 
-NETWORK_TUNING = Tuning(switch=0.1, apart=-1.6, clearly_apart=-3.0)
-BUILT_IN_TUNING = Tuning(switch=0.2, apart=-3.5, clearly_apart=-6.0)
+NETWORK_TUNING = Tuning(switch=0.1, apart=-1.3, clearly_apart=-3.0)
+BUILT_IN_TUNING = Tuning(switch=0.2, apart=-2.5, clearly_apart=-4.5)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from balsas.core.arrays import Array, Arrays
 from balsas.core.errors import UnavailableError
 from balsas.formats.files import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # zipfile raises RuntimeError at an unknown flag, and NumPy parses an array's header as Python.
 _DAMAGE = (

@@ -25,8 +25,7 @@ class EmbeddingMethod:
     embedder: Embedder
 
     def extract(self, speech: Speech) -> Arrays:
-        seconds = np.array(speech.condition.speech_seconds)
-        return {VECTOR: unit(self.embedder.embed(speech)).astype(np.float32), "seconds": seconds}
+        return self._features(self.embedder.embed(speech), speech)
 
     def pool(self, takes: Sequence[Arrays]) -> Arrays:
         seconds = np.array([take["seconds"] for take in takes])
@@ -45,3 +44,8 @@ class EmbeddingMethod:
 
     def parameters(self) -> Arrays:
         return self.embedder.parameters()
+
+    @staticmethod
+    def _features(embedding: Array, speech: Speech) -> Arrays:
+        seconds = np.array(speech.condition.speech_seconds)
+        return {VECTOR: unit(embedding).astype(np.float32), "seconds": seconds}

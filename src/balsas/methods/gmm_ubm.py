@@ -36,7 +36,7 @@ class GmmUbm(AdaptedFrontEnd, Recipe):
 
     @property
     def needs(self) -> Needs:
-        return Needs(background_share=1 / 3)
+        return Needs(background_share=1 / 3, channels=72)
 
     @property
     def scoring_settings(self) -> set[str]:

@@ -41,6 +41,7 @@ class Svm(AdaptedFrontEnd, FrameRecipe):
     def needs(self) -> Needs:
         return Needs(
             background_share=1 / 3,
+            keeps_background=True,
             background_takes=_BACKGROUND_TAKES,
             take_share=1 / 3,
             cohort=100,

@@ -24,6 +24,7 @@ from balsas.server.uploads import scratch_folder
 from balsas.workflows.archive.archive import Archive
 from balsas.workflows.gallery.gallery import Gallery
 from balsas.workflows.parallel import serial_algebra
+from balsas.workflows.stores import tell_notices
 
 
 def serve(
@@ -58,6 +59,8 @@ def serve(
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
         opened.make(opened.system_to_be())
+        for store in (opened, searched) if searched else (opened,):
+            tell_notices(store)
         stack.enter_context(serial_algebra())
         scratch = stack.enter_context(scratch_folder())
         service = Service(

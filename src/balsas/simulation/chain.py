@@ -1,7 +1,7 @@
 """The way from a mouth to a file: room, noise, microphone, line and codec."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import soxr
@@ -12,10 +12,20 @@ from balsas.core.speech import RATE
 from balsas.features.denoising import suppress_noise
 from balsas.simulation import microphones
 from balsas.simulation.codecs import TELEPHONE_CODECS, WIDEBAND_CODECS, Codec, transmit
-from balsas.simulation.rooms import clarity_db, room_response
+from balsas.simulation.rooms import clarity_db, reverberation_seconds, room_response
 from balsas.simulation.sounds import BACKGROUNDS
 
 DRY_CLARITY_DB = 30.0
+
+_MEASURED_SHARE = 0.45  # of rooms, where there are measured ones
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """Recordings that simulation uses beside its synthetic noises and rooms."""
+
+    noises: Sequence[Array] = ()
+    rooms: Sequence[Array] = ()  # impulse responses
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,7 @@ class Chain:
     levelled: bool = False
     overdriven: bool = False
     codec: Codec | None = None
+    response: Array | None = field(default=None, compare=False)  # of a room that was measured
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,9 @@ class Rendering:
     clarity_db: float
 
 
-def draw_chain(rng: np.random.Generator, *, telephone_share: float = 0.45) -> Chain:
+def draw_chain(
+    rng: np.random.Generator, rooms: Sequence[Array] = (), *, telephone_share: float = 0.45
+) -> Chain:
     """A random condition, from a studio to a distant, noisy call."""
 
     def chance(share: float) -> bool:
@@ -58,8 +71,12 @@ def draw_chain(rng: np.random.Generator, *, telephone_share: float = 0.45) -> Ch
             band = (10 ** rng.uniform(1.7, 2.6), rng.uniform(4000, 10_000))
         if chance(0.35):
             codec = WIDEBAND_CODECS[rng.integers(len(WIDEBAND_CODECS))]
+    rt60, response = rng.uniform(0.15, 1.0) * chance(0.3 if telephone else 0.65), None
+    if rt60 and rooms and chance(_MEASURED_SHARE):
+        response = rooms[int(rng.integers(len(rooms)))]
+        rt60 = max(reverberation_seconds(response), 0.1)
     return Chain(
-        rt60=rng.uniform(0.15, 1.0) if chance(0.3 if telephone else 0.6) else 0.0,
+        rt60=rt60,
         direct_db=rng.uniform(-6, 12),
         snr_db=rng.triangular(0, 14, 35) if chance(0.8) else np.inf,
         coloration_db=rng.uniform(1, 8) if chance(0.6) else 0.0,
@@ -68,6 +85,7 @@ def draw_chain(rng: np.random.Generator, *, telephone_share: float = 0.45) -> Ch
         levelled=chance(0.1),
         overdriven=chance(0.08),
         codec=codec,
+        response=response,
     )
 
 
@@ -86,7 +104,10 @@ def vary(clip: Array, length: int, rng: np.random.Generator, *, octaves: float =
 
 def render(speech: Array, noise: Array, chain: Chain, rng: np.random.Generator) -> Rendering:
     """Pass `speech` through `chain`, with `noise` of the same length in the room."""
-    response = room_response(chain.rt60, chain.direct_db, rng) if chain.rt60 else np.ones(1)
+    response = np.ones(1)
+    if chain.rt60:
+        measured = chain.response
+        response = room_response(chain.rt60, chain.direct_db, rng) if measured is None else measured
     parts = np.stack([speech, noise]).astype(np.float32)
     if chain.rt60 or chain.coloration_db:
         parts = _room_and_microphone(parts, response, chain.coloration_db, rng)

@@ -47,6 +47,18 @@ WIDEBAND_CODECS = (
     Codec("wmav2", "asf", 16_000, 24_000),
     Codec("adpcm_ima_wav", "wav", 16_000),
 )
+# Far too few bits for speech to come through whole.
+STARVED_CODECS = (
+    Codec("mp2", "mp2", 16_000, 8_000),
+    Codec("mp2", "mp2", 24_000, 16_000),
+    Codec("libmp3lame", "mp3", 16_000, 8_000),
+    Codec("libmp3lame", "mp3", 8_000, 8_000),
+    Codec("aac", "adts", 8_000, 5_000),
+    Codec("aac", "adts", 16_000, 7_000),
+    Codec("libopus", "ogg", 8_000, 4_000),
+    Codec("ac3", "ac3", 48_000, 32_000),
+    Codec("dfpwm", "wav", 16_000),
+)
 
 
 def encode(samples: Array, codec: Codec) -> bytes:

@@ -8,7 +8,7 @@ from scipy import signal
 
 from balsas.core.arrays import Array
 from balsas.core.speech import RATE
-from balsas.simulation.chain import Chain, draw_chain, draw_noise, render
+from balsas.simulation.chain import Chain, Surroundings, draw_chain, draw_noise, render
 from balsas.simulation.rooms import room_response
 
 _STEP = RATE // 50
@@ -23,14 +23,14 @@ class Conversation:
 
 
 def draw_conversation(
-    talkers: Sequence[Array], seconds: float, noises: Sequence[Array], rng: np.random.Generator
+    talkers: Sequence[Array], seconds: float, around: Surroundings, rng: np.random.Generator
 ) -> Conversation:
     """A call, or a meeting at a distant microphone. It ends early if the talkers run out."""
     is_meeting = rng.random() < 0.45
     chain = (
         Chain()
         if not is_meeting and rng.random() < 0.3
-        else draw_chain(rng, telephone_share=0.1 if is_meeting else 0.6)
+        else draw_chain(rng, around.rooms, telephone_share=0.1 if is_meeting else 0.6)
     )
     rt60 = rng.uniform(0.25, 0.8) if is_meeting else 0.0
     tracks, turns = take_turns(talkers, seconds, rng)
@@ -42,7 +42,8 @@ def draw_conversation(
             track = signal.oaconvolve(track, response / np.linalg.norm(response))[: len(mix)]
         mix += track * 10 ** (rng.uniform(-1, 1) * spread_db / 20)
     chain = replace(chain, rt60=0.0 if rt60 else chain.rt60, snr_db=max(chain.snr_db, 8))
-    return Conversation(render(mix, draw_noise(len(mix), noises, rng), chain, rng).samples, turns)
+    noise = draw_noise(len(mix), around.noises, rng)
+    return Conversation(render(mix, noise, chain, rng).samples, turns)
 
 
 def take_turns(

@@ -1,4 +1,4 @@
-"""Statistical room responses: a direct path, early reflections and a decaying tail."""
+"""Room responses: statistical ones, and the measures of any."""
 
 import numpy as np
 from scipy import signal
@@ -24,6 +24,17 @@ def room_response(rt60: float, direct_db: float, rng: np.random.Generator) -> Ar
     response /= np.linalg.norm(response)
     response[0] = 10 ** (direct_db / 20)
     return response
+
+
+def from_direct_path(response: Array) -> Array:
+    """A measured response without the silence before its first strong arrival."""
+    return response[np.argmax(np.abs(response) >= np.abs(response).max() / 4) :]
+
+
+def reverberation_seconds(response: Array) -> float:
+    """RT60, from the time in which the energy that remains after 50 ms falls by 15 dB."""
+    remaining = np.cumsum(response[::-1] ** 2, dtype=float)[::-1][_EARLY:]
+    return 4 * int((remaining > remaining[:1] * 10**-1.5).sum()) / RATE
 
 
 def clarity_db(response: Array) -> float:

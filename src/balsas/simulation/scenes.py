@@ -16,14 +16,19 @@ from balsas.core.arrays import Array
 from balsas.core.speech import HOP, RATE
 from balsas.dsp.runs import bridge, find_runs, mask_of
 from balsas.features.filterbank import FRAME_LENGTH, mel_energies
-from balsas.simulation.chain import Chain, draw_chain, draw_noise, render, vary
+from balsas.simulation.chain import Chain, Surroundings, draw_chain, draw_noise, render, vary
+from balsas.simulation.distortions import FAMILIES, distort
 from balsas.simulation.sounds import FOREGROUNDS, yelps
+from balsas.simulation.voices import distressed
 
 STEPS = 100
 _STEP_SAMPLES = FRAMES_PER_STEP * HOP
 _LENGTH = STEPS * _STEP_SAMPLES + FRAME_LENGTH - HOP
 _DRY_RT60 = 0.1
 _MAX_SNR_DB = 50.0
+_DISTRESSED_SHARE, _DISTORTED_SHARE = 0.2, 0.1
+# These keep the words where they are, and so the labels.
+_TIMELY_FAMILIES = [name for name in FAMILIES if name not in ("speed", "pitch", "echoes")]
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,11 @@ class Scene:
     quality: Array  # the detector's other targets; NaN where the scene does not define them
 
 
-def draw_scene(speech: Sequence[Array], noises: Sequence[Array], rng: np.random.Generator) -> Scene:
+def draw_scene(speech: Sequence[Array], around: Surroundings, rng: np.random.Generator) -> Scene:
     """Speech alone, another sound alone, or one after the other, through a random chain."""
-    chain = Chain() if rng.random() < 0.15 else draw_chain(rng, telephone_share=0.3)
-    kind = rng.choice(["speech", "other", "both"], p=[0.4, 0.42, 0.18])
+    noises = around.noises
+    chain = Chain() if rng.random() < 0.2 else draw_chain(rng, around.rooms, telephone_share=0.3)
+    kind = rng.choice(["speech", "other", "both"], p=[0.46, 0.38, 0.16])
     is_speech, own_snr = np.zeros(STEPS, bool), np.inf
     sound = np.zeros(_LENGTH)
     clip = speech[int(rng.integers(len(speech)))]
@@ -49,10 +55,13 @@ def draw_scene(speech: Sequence[Array], noises: Sequence[Array], rng: np.random.
         sound[span] = _draw_other(clip, noises, rng)[span]
     if kind == "other" and rng.random() < 0.4:
         chain = replace(chain, snr_db=np.inf, rt60=chain.rt60 * rng.integers(2))
+    if is_distorted := rng.random() < _DISTORTED_SHARE:
+        family = _TIMELY_FAMILIES[rng.integers(len(_TIMELY_FAMILIES))]
+        sound = np.resize(distort(sound, family, int(rng.integers(2**32))), _LENGTH)
     rendering = render(sound, draw_noise(_LENGTH, noises, rng), chain, rng)
 
     quality = np.full(3, np.nan)
-    if kind == "speech" and is_speech.mean() > 0.3 and not chain.suppressed:
+    if kind == "speech" and is_speech.mean() > 0.3 and not (chain.suppressed or is_distorted):
         added = rendering.noise_power * is_speech.mean() / rendering.speech_power
         snr_db = min(-10 * np.log10(added + 1 / own_snr), _MAX_SNR_DB)
         truth = np.array([snr_db, chain.rt60 or _DRY_RT60, rendering.clarity_db])
@@ -66,7 +75,10 @@ def draw_scene(speech: Sequence[Array], noises: Sequence[Array], rng: np.random.
 
 def _draw_speech(clip: Array, rng: np.random.Generator) -> tuple[Array, Array, float]:
     """An excerpt, its steps of speech by an energy rule, and its own speech-to-noise ratio."""
-    if rng.random() < 0.5:  # other speeds stand in for higher and lower voices
+    clip = clip[int(rng.integers(max(len(clip) - 2 * _LENGTH, 1))) :][: 2 * _LENGTH]
+    if rng.random() < _DISTRESSED_SHARE:
+        clip = distressed(clip[: 3 * _LENGTH // 2], rng)
+    elif rng.random() < 0.4:  # other speeds stand in for higher and lower voices
         clip = soxr.resample(clip, RATE * rng.uniform(0.85, 1.25), RATE, "MQ")
     clip = np.resize(clip, max(len(clip), _LENGTH + 2 * _STEP_SAMPLES))
     steps = clip[: len(clip) // _STEP_SAMPLES * _STEP_SAMPLES].reshape(-1, _STEP_SAMPLES)

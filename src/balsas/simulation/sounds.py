@@ -25,7 +25,7 @@ def steady_noise(length: int, rng: np.random.Generator) -> Array:
 
 def gusts(length: int, rng: np.random.Generator) -> Array:
     """Noise that swells and fades, or throbs like an engine."""
-    swell = np.exp(rng.uniform(0.3, 1.5) * _wander(length, rng.uniform(0.3, 8), rng))
+    swell = np.exp(rng.uniform(0.3, 1.5) * wander(length, rng.uniform(0.3, 8), rng))
     throb = 1 + rng.random() * np.sin(2 * np.pi * rng.uniform(1, 30) * np.arange(length) / RATE)
     noise: Array = steady_noise(length, rng) * swell * throb
     return noise
@@ -35,7 +35,7 @@ def hum(length: int, rng: np.random.Generator) -> Array:
     """Mains hum, or a motor whose speed drifts."""
     pitch = np.full(length, rng.choice([50.0, 60.0, 100.0, 120.0]))
     if rng.random() < 0.6:
-        drift = rng.uniform(0, 0.3) * _wander(length, rng.uniform(0.3, 3), rng)
+        drift = rng.uniform(0, 0.3) * wander(length, rng.uniform(0.3, 3), rng)
         pitch = rng.uniform(30, 300) * np.exp(drift)
     tone = _colour(_harmonics(pitch, rng.uniform(0.3, 1.5), rng), 10, rng)
     return _unit(tone) + _unit(steady_noise(length, rng)) * 10 ** rng.uniform(-2, 0)
@@ -88,8 +88,8 @@ def cries(length: int, rng: np.random.Generator) -> Array:
     while start < length:
         size = int(usual * rng.uniform(0.5, 1.5) * RATE)
         arch = np.sin(np.pi * np.linspace(0, 1, size) ** rng.uniform(0.3, 1.2)).clip(0)
-        glide = rng.uniform(0, 0.6) * (arch - 0.6) + rng.uniform(0, 0.1) * _wander(size, 12, rng)
-        jitter = 0.08 * roughness * _wander(size, 300, rng)
+        glide = rng.uniform(0, 0.6) * (arch - 0.6) + rng.uniform(0, 0.1) * wander(size, 12, rng)
+        jitter = 0.08 * roughness * wander(size, 300, rng)
         call = _unit(_harmonics(base * np.exp(glide + jitter + rng.normal(0, 0.1)), slope, rng))
         call += roughness * _unit(steady_noise(size, np.random.default_rng(throat)))
         call = _resonate(call, np.random.default_rng(throat))
@@ -117,7 +117,7 @@ def yelps(speech: Array, length: int, rng: np.random.Generator) -> Array:
         positions = centre + (np.cumsum(pace) - size / 3) * rng.uniform(0.9, 1.1)
         voiced = _unit(np.interp(positions, np.arange(len(raised)), raised))
         hiss = _unit(_resonate(steady_noise(size, rng), np.random.default_rng(throat)))
-        hiss *= breath * np.exp(_wander(size, 8, rng))
+        hiss *= breath * np.exp(wander(size, 8, rng))
         _add(sound, start, (voiced + hiss) * np.sin(np.pi * time ** rng.uniform(0.3, 1)).clip(0))
         start += size + int(rng.exponential(gap))
     return sound
@@ -192,7 +192,8 @@ def _colour(sound: Array, depth_db: float, rng: np.random.Generator) -> Array:
     return coloured
 
 
-def _wander(length: int, turns_per_second: float, rng: np.random.Generator) -> Array:
+def wander(length: int, turns_per_second: float, rng: np.random.Generator) -> Array:
+    """A random line that drifts about 0 by about 1."""
     knots = rng.standard_normal(int(length / RATE * turns_per_second) + 2)
     return np.interp(np.linspace(0, len(knots) - 1, length), np.arange(len(knots)), knots)
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from balsas.core.errors import UnavailableError
@@ -14,6 +15,8 @@ from balsas.formats.blobs import DamagedBlobError
 from balsas.formats.files import draft_beside
 
 Transaction = sqlite3.Connection
+# Brings a file of an earlier format to the current one, and returns what to tell the user.
+Upgrade = Callable[["Database", Transaction], str]
 
 _PATIENCE_SECONDS = 300
 _CHECKED_BYTES = 32 * 2**20  # a smaller file is checked before it is first written to
@@ -47,9 +50,11 @@ def parsed(text: str) -> Any:
 class Database:
     """It keeps a rollback journal, not a write-ahead log, in which erased voices would linger."""
 
-    def __init__(self, path: Path, kind: Kind) -> None:
-        self.path, self.kind = path, kind
+    def __init__(self, path: Path, kind: Kind, upgrade: Upgrade) -> None:
+        self.path, self.kind, self._upgrade = path, kind, upgrade
+        self.notices: list[str] = []  # what the user has yet to be told
         self._location = path.absolute()
+        self._copy: TemporaryDirectory[str] | None = None  # of an old file that cannot be written
         self._idle: dict[int, list[Transaction]] = {}  # by process: a fork must not share them
         self._is_checked = False
 
@@ -95,6 +100,10 @@ class Database:
     def check(self, transaction: Transaction, pragma: str = "integrity_check") -> None:
         if (found := transaction.execute(f"PRAGMA {pragma}(1)").fetchone()[0]) != "ok":
             raise self.damaged(found.splitlines()[-1])
+
+    def take_notices(self) -> list[str]:
+        notices, self.notices = self.notices, []
+        return notices
 
     def close(self) -> None:
         for connection in self._idle.pop(os.getpid(), ()):
@@ -146,10 +155,47 @@ class Database:
                 cause = f"made by a newer Balsas (format {version}); upgrade to open it"
                 raise self.error("unavailable", cause)
             connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON")
+            if version < self.kind.version and not self._upgraded(connection):
+                self._upgrade_a_copy(connection)
+                connection.close()
+                return self._connect()
+            connection.execute(f"PRAGMA query_only = {self._copy is not None}")
         except BaseException:
             connection.close()
             raise
         return connection
+
+    def _upgraded(self, connection: Transaction) -> bool:
+        """In one transaction, so a kill leaves the old file whole. False if it is read-only."""
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+            # Another process may have been faster.
+            if connection.execute("PRAGMA user_version").fetchone()[0] == self.kind.version:
+                connection.commit()
+                return True
+            self.check(connection, "quick_check")
+            notice = self._upgrade(self, connection)
+            connection.execute(f"PRAGMA user_version = {self.kind.version}")
+            connection.commit()
+        except sqlite3.OperationalError as error:
+            connection.rollback()
+            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+                return False
+            raise
+        self.notices.append(f"{self.path}: {notice}")
+        return True
+
+    def _upgrade_a_copy(self, original: Transaction) -> None:
+        """From here on a private copy is read, which goes when this object does."""
+        folder = TemporaryDirectory(prefix="balsas-")
+        location = Path(folder.name, self._location.name)
+        with closing(sqlite3.connect(location, isolation_level=None)) as copy:
+            original.backup(copy)
+            self._upgraded(copy)
+        self._copy, self._location = folder, location
+        self.notices.append(
+            f"{self.path}: cannot be written, so only a temporary copy was upgraded"
+        )
 
     def _other_file(self) -> UnavailableError:
         cause = "not" if self._location.stat().st_size else "an empty file, not"

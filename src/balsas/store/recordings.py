@@ -14,7 +14,7 @@ from balsas.store.database import Kind, Transaction, parsed
 ARCHIVE = Kind(
     "archive",
     application_id=0x426C7341,  # "BlsA"
-    version=1,
+    version=2,
     has_tree=False,
     schema=f"""{voiceprints.SCHEMA}
 CREATE TABLE contents (
@@ -34,6 +34,7 @@ CREATE TABLE voices (
 CREATE INDEX voices_content ON voices (content);
 CREATE TABLE replaced (content INTEGER PRIMARY KEY);
 CREATE TABLE arrived (content INTEGER PRIMARY KEY);
+CREATE TABLE outdated (content INTEGER PRIMARY KEY);
 CREATE TABLE roots (folder BLOB PRIMARY KEY);
 CREATE TABLE totals (recordings INTEGER NOT NULL);
 INSERT INTO totals VALUES (0);
@@ -55,8 +56,9 @@ class Place(NamedTuple):
 
 
 def stamps_in(transaction: Transaction, folder: str) -> dict[str, Stamp | None]:
-    """None for a file that is marked missing."""
-    query = "SELECT name, size, changed, missing FROM files WHERE folder = ?"
+    """None for a file that is marked missing. An outdated one gets a size that no file has."""
+    size = "iif(content IN outdated, -1, size)"
+    query = f"SELECT name, {size}, changed, missing FROM files WHERE folder = ?"
     return {
         os.fsdecode(name): None if missing else (size, changed)
         for name, size, changed, missing in transaction.execute(query, (os.fsencode(folder),))
@@ -107,6 +109,31 @@ def add_content(
     return (
         transaction.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0
     )
+
+
+def is_outdated(transaction: Transaction, content: int) -> bool:
+    """Whether an earlier release analysed it."""
+    return bool(transaction.execute("SELECT ? IN outdated", (content,)).fetchone()[0])
+
+
+def count_outdated(transaction: Transaction) -> int:
+    return int(transaction.execute("SELECT count(*) FROM outdated").fetchone()[0])
+
+
+def keep_as_it_is(transaction: Transaction, content: int) -> None:
+    transaction.execute("DELETE FROM outdated WHERE content = ?", (content,))
+
+
+def renew_content(transaction: Transaction, old: int, seconds: float) -> int:
+    """A usable content without voices that takes over the old one's hash and files."""
+    sha256, size = transaction.execute(
+        "SELECT sha256, size FROM contents WHERE id = ?", (old,)
+    ).fetchone()
+    transaction.execute("UPDATE contents SET sha256 = id WHERE id = ?", (old,))
+    new = add_content(transaction, sha256, size, seconds, None)
+    transaction.execute("UPDATE files SET content = ? WHERE content = ?", (new, old))
+    transaction.execute("INSERT OR IGNORE INTO replaced VALUES (?)", (old,))
+    return new
 
 
 def add_voice(transaction: Transaction, voiceprint: int, content: int, voice: VoiceEntry) -> None:
@@ -177,6 +204,7 @@ def drop_unused(transaction: Transaction) -> list[int]:
     ).fetchall()
     gone = transaction.execute(f"DELETE FROM contents WHERE id {unused} RETURNING error").fetchall()
     transaction.execute("UPDATE totals SET recordings = recordings - ?", (gone.count((None,)),))
+    transaction.execute(f"DELETE FROM outdated WHERE content {unused}")
     transaction.execute("DELETE FROM replaced")
     return [key for (key,) in keys]
 

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from balsas.backend.tail import LEAST_STRANGERS, Strangers
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError, UnavailableError, UsageError
-from balsas.core.refusals import score_each
+from balsas.core.refusals import attempt, score_each
 from balsas.formats.blobs import DamagedBlobError
 from balsas.store.database import Transaction
 from balsas.store.index import Index, StaleIndexError
@@ -22,6 +24,7 @@ Made = TypeVar("Made")
 
 _FEWEST, _SHORTLIST, _DEEPEST, _GROWTH = 12, 128, 300, 3
 _DEVIATIONS = 3.5
+SAMPLE = 100  # voiceprints that show what strangers score
 
 
 class Ranking(NamedTuple):
@@ -100,8 +103,46 @@ class View:
 
     def weigh(self, keys: list[int] | None, query: Query) -> Ranking:
         """None stands for all. A pair that the method cannot score is left out."""
+        return self._weigh(self._batches(keys), query)
+
+    def strangers(self, query: Query, candidate: int | None = None) -> Strangers:
+        """What a sample of the other voiceprints scores against a probe and its candidate."""
+        store, sample = self.finder.store, self._sample()
+        others = {key: one for key, one in sample.items() if key != candidate}
+        if len(others) < LEAST_STRANGERS:
+            return Strangers(np.zeros(0))
+
+        def scores(probe: Query) -> Array:
+            return (attempt(partial(self._weigh, [others]), probe) or _NOTHING).scores
+
+        if candidate is None:
+            return Strangers(scores(query))
+        own = store.system.as_query(sample.get(candidate) or store.one(self.transaction, candidate))
+        theirs = scores(own) if own else np.zeros(0)
+        return Strangers(scores(query), theirs if len(theirs) else None)
+
+    def _sample(self) -> Mapping[int, Voiceprint]:
+        """Spread over the order of enrolment, and the same until the store changes."""
+
+        def read() -> dict[int, Voiceprint]:
+            ends = "SELECT (SELECT min(id) FROM voiceprints), (SELECT max(id) FROM voiceprints)"
+            first, last = self.transaction.execute(ends).fetchone()
+            marks = np.linspace(first, last, SAMPLE, endpoint=False)
+            after = "SELECT id FROM voiceprints WHERE id >= ? ORDER BY id LIMIT 1"
+            keys: list[int] = []
+            for mark in marks.tolist():
+                start = max(int(mark), keys[-1] + 1 if keys else 0)
+                keys += self.transaction.execute(after, (start,)).fetchone() or ()
+            batches = self.finder.store.batches(self.transaction, keys)
+            return {key: batch[key] for batch in batches for key in batch}
+
+        if self.state.size < LEAST_STRANGERS:
+            return {}
+        return self.roster() if self.state.size <= SAMPLE else self.remembered("sample", read)
+
+    def _weigh(self, batches: Iterable[Mapping[int, Voiceprint]], query: Query) -> Ranking:
         system, columns, refusals = self.finder.store.system, [np.zeros((3, 0))], []
-        for batch in self._batches(keys):
+        for batch in batches:
             known = list(batch.values())
             try:
                 weighed = system.weigh(known, query)

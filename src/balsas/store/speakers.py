@@ -22,7 +22,7 @@ from balsas.system.analyser import Voice
 GALLERY = Kind(
     "gallery",
     application_id=0x426C7347,  # "BlsG"
-    version=1,
+    version=2,
     schema=f"""{voiceprints.SCHEMA}
 CREATE TABLE speakers (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, folded TEXT NOT NULL,

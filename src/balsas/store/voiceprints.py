@@ -45,6 +45,13 @@ class State(NamedTuple):
     size: int
 
 
+def read_systems(database: Database, transaction: Transaction) -> dict[str, bytes]:
+    found = dict(transaction.execute("SELECT role, archive FROM systems"))
+    if "system" not in found or not all(isinstance(one, bytes) for one in found.values()):
+        raise database.damaged("its system is missing")
+    return found
+
+
 class Voiceprints:
     """A voiceprint never changes, and its id is never used again."""
 
@@ -61,10 +68,7 @@ class Voiceprints:
         self.database.create(lambda transaction: transaction.executemany(insert, archives.items()))
 
     def archives(self, transaction: Transaction) -> dict[str, bytes]:
-        found = dict(transaction.execute("SELECT role, archive FROM systems"))
-        if "system" not in found or not all(isinstance(one, bytes) for one in found.values()):
-            raise self.database.damaged("its system is missing")
-        return found
+        return read_systems(self.database, transaction)
 
     @property
     def system(self) -> Routed:

@@ -8,11 +8,23 @@ import numpy as np
 from balsas.audio.detector import Detector
 from balsas.core.arrays import Arrays, unnest
 from balsas.core.errors import InputError
-from balsas.core.method import WORDS, Band, Compute, Method, Recipe, suitable_bands
+from balsas.core.method import (
+    LENGTH,
+    STATISTICS,
+    WORDS,
+    Band,
+    Compute,
+    Method,
+    Recipe,
+    suitable_bands,
+)
 from balsas.core.speech import Condition, Speech
 from balsas.core.words import Words
+from balsas.features.filterbank import log_energies
+from balsas.features.statistics import spectral_statistics
 
 _NARROW_TOP_HZ = 3700
+_FOR_BACK_END = LENGTH, STATISTICS
 
 
 @dataclass(frozen=True)
@@ -41,7 +53,12 @@ class Analyser:
 
     def analyse(self, speech: Speech) -> Voice:
         bands = suitable_bands(list(self.methods), speech.condition)
-        return Voice({band: self.methods[band].extract(speech) for band in bands}, speech.condition)
+        features: dict[str, Arrays] = {band: self.methods[band].extract(speech) for band in bands}
+        if not self.recipe.needs.text and STATISTICS not in features[bands[0]]:
+            logs = (log_energies(block.filterbank[block.is_speech]) for block in speech.blocks())
+            own = {STATISTICS: spectral_statistics(logs).astype(np.float16)}
+            features = {band: {**found, **own} for band, found in features.items()}
+        return Voice(features, speech.condition)
 
     def heard(self, condition: Condition) -> Condition:
         """To a method that never hears above the narrow band, a wider recording is the same."""
@@ -53,12 +70,24 @@ class Analyser:
         """Several takes of one voice, in the bands that they all fill."""
         if len(voices) == 1:
             return voices[0]
+        seconds = [voice.condition.speech_seconds for voice in voices]
         features: dict[str, Arrays] = {
-            band: method.pool([voice.features[band] for voice in voices])
+            band: _pooled(method, [voice.features[band] for voice in voices], seconds)
             for band, method in self.methods.items()
             if all(band in voice.features for voice in voices)
         }
         return Voice(features, Condition.pooled([voice.condition for voice in voices]))
+
+
+def _pooled(method: Method, takes: Sequence[Arrays], seconds: Sequence[float]) -> Arrays:
+    """What the back end reads of a take is averaged, provided that every take has it."""
+    averaged = {
+        name: np.average([take[name] for take in takes], axis=0, weights=seconds)
+        for name in _FOR_BACK_END
+        if all(name in take for take in takes)
+    }
+    own = [{name: take[name] for name in take if name not in _FOR_BACK_END} for take in takes]
+    return {**method.pool(own), **averaged}
 
 
 def fit_analyser(

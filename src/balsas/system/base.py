@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from balsas.audio.detector import Detector
-from balsas.calibration.backend import Weighed, any_of
+from balsas.backend.evidence import Weighed, any_of
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.method import Recipe

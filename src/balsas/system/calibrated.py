@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from balsas.calibration.backend import Backend, Weighed
-from balsas.calibration.normaliser import Side
-from balsas.calibration.takes import Take
-from balsas.core.arrays import Arrays, nest, unnest
+from balsas.backend.backend import Backend
+from balsas.backend.evidence import Weighed
+from balsas.backend.scoring import Side
+from balsas.backend.tail import Tail
+from balsas.backend.takes import Take
+from balsas.core.arrays import Arrays, nest_all, unnest
 from balsas.core.method import Band, Timed
 from balsas.system.analyser import Analyser, Voice, by_common_band
 from balsas.system.base import Analysing
@@ -23,6 +25,13 @@ class Enrolled:
     voiceprints: Mapping[str, Arrays]
 
 
+def packed(known: Enrolled) -> Arrays:
+    arrays = nest_all(known.voiceprints.items())
+    for band, side in known.sides.items():
+        arrays |= {f"{band}": side.summary(), f"{band} channel": side.channel}
+    return arrays
+
+
 @dataclass(frozen=True)
 class Calibrated(Analysing):
     analyser: Analyser
@@ -32,7 +41,7 @@ class Calibrated(Analysing):
     def prepare(self, voice: Voice) -> Sides:
         condition = self.analyser.heard(voice.condition)
         return {
-            band: backend.normaliser.prepare(Take(voice.features[band], condition))
+            band: backend.scoring.prepare(Take(voice.features[band], condition))
             for band, backend in self.backends.items()
             if band in voice.features
         }
@@ -46,35 +55,28 @@ class Calibrated(Analysing):
         for band, rows in by_common_band([one.sides for one in known], probe):
             scorer = self.analyser.methods[band].scorer([known[i].voiceprints[band] for i in rows])
             sides = [known[row].sides[band] for row in rows]
-            raw = scorer(probe[band].features)
-            columns[:, rows] = self.backends[band].weigh(raw, sides, probe[band], shift)
+            raw, backend = scorer(probe[band].features), self.backends[band]
+            evidence = backend.scoring.evidence(raw, sides, probe[band])
+            columns[:, rows] = backend.weigh(evidence, shift)
         return Weighed(*columns)
 
-    def score_at(self, deviations: float, known: Enrolled, probe: Sides) -> float:
-        """Infinite where S-norm alone does not put different speakers on one scale."""
-        ((band, _),) = by_common_band([known.sides], probe)
-        backend = self.backends[band]
-        if backend.standardiser or not backend.normaliser.cohort:
-            return np.inf
-        return backend.score_at(deviations, known.sides[band], probe[band])
-
     def pack(self, known: Enrolled) -> Arrays:
-        arrays = {band: side.summary() for band, side in known.sides.items()}
-        for band, voiceprint in known.voiceprints.items():
-            arrays |= nest(band, voiceprint)
-        return arrays
+        return packed(known)
 
     def unpack(self, arrays: Arrays) -> Enrolled:
         sides: Sides = {
-            band: Side.from_summary(arrays[band], backend.normaliser.atlas)
+            band: Side.from_summary(
+                arrays[band], arrays[f"{band} channel"], backend.scoring.clusters
+            )
             for band, backend in self.backends.items()
             if band in arrays
         }
         return Enrolled(sides, {band: unnest(band, arrays) for band in sides})
 
     @property
-    def greatest_llr(self) -> float:
-        return max(float(backend.bounds.limits.max()) for backend in self.backends.values())
+    def tail(self) -> Tail:
+        """That of the band in which strangers score highest."""
+        return max((one.tail for one in self.backends.values()), key=lambda one: one.alone.sum())
 
     def details(self, known: Enrolled, probe: Sides) -> dict[str, Any]:
         ((band, _),) = by_common_band([known.sides], probe)

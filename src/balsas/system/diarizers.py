@@ -21,6 +21,7 @@ from balsas.system.storage import load_system
 
 NAME = "diarizer"
 NETWORK = "network"
+_AXES = "axes"
 
 
 def diarizer_for(system: System) -> Diarizer:
@@ -37,24 +38,24 @@ def network_tracer(system: System) -> ChunkEmbedder | None:
     return next((embedder for embedder in embedders if isinstance(embedder, ChunkEmbedder)), None)
 
 
-def mixture_tracers(path: Path) -> dict[Band, Tracer]:
-    """From the background model and the principal axes of a gmm-ubm system."""
+def mixture_tracers(system: Calibrated, axes: Arrays) -> dict[Band, Tracer]:
+    """From the background model of a gmm-ubm system, and the axes of voices in each band."""
     from balsas.diarization.mixture_tracer import MixtureTracer  # the network needs neither
     from balsas.methods.gmm_ubm import SupervectorEmbedder
 
-    system, tracers = load_system(path, Compute()), dict[Band, Tracer]()
-    assert isinstance(system, Calibrated)
-    for band, backend in system.backends.items():
-        method, compensation = backend.normaliser.method, backend.normaliser.compensation
-        assert isinstance(method, EmbeddingMethod) and compensation
+    tracers = dict[Band, Tracer]()
+    for band, method in system.analyser.methods.items():
+        assert isinstance(method, EmbeddingMethod)
         own = method.embedder
         assert isinstance(own, SupervectorEmbedder)
-        tracers[band] = MixtureTracer(own.recipe, band, own.ubm, compensation.axes)
+        tracers[band] = MixtureTracer(own.recipe, band, own.ubm, axes[band])
     return tracers
 
 
-def save_judges(path: Path, judges: Mapping[str, Judge], network: ChunkEmbedder) -> None:
-    arrays = nest_all((name, judge.parameters()) for name, judge in judges.items())
+def save_judges(
+    path: Path, judges: Mapping[str, Judge], network: ChunkEmbedder, axes: Arrays
+) -> None:
+    arrays = nest_all([*((name, one.parameters()) for name, one in judges.items()), (_AXES, axes)])
     write_archive(path, NAME, {}, {**arrays, "signature": network.stored["signature"]})
 
 
@@ -70,9 +71,7 @@ def _judge(name: str, tuning: Tuning) -> Judge:
 
 @cache
 def _built_in() -> Diarizer:
-    return Diarizer(
-        {
-            band: (tracer, _judge(band, BUILT_IN_TUNING))
-            for band, tracer in mixture_tracers(parameter_file(BUILT_IN)).items()
-        }
-    )
+    system = load_system(parameter_file(BUILT_IN), Compute())
+    assert isinstance(system, Calibrated)
+    tracers = mixture_tracers(system, unnest(_AXES, _shipped()))
+    return Diarizer({band: (one, _judge(band, BUILT_IN_TUNING)) for band, one in tracers.items()})

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from balsas.calibration.backend import Weighed
-from balsas.calibration.fusion import Weighting
-from balsas.core.arrays import Array, Arrays, nest_all, unnest
+from balsas.backend.evidence import Weighed
+from balsas.backend.fusion import Weighting
+from balsas.backend.tail import Tail
+from balsas.core.arrays import Arrays, nest_all, unnest
 from balsas.core.errors import InputError
 from balsas.core.speech import Condition, Speech
 from balsas.methods.fusion import Fusion
@@ -24,6 +25,7 @@ class Fused(System):
     settings: Fusion
     members: Sequence[Calibrated]
     weighting: Weighting
+    tail: Tail
     fingerprint: str = ""
 
     @property
@@ -62,16 +64,16 @@ class Fused(System):
     def weigh(
         self, known: Sequence[list[Enrolled]], probe: list[Sides], shift: float = 0.0
     ) -> Weighed:
-        return self.weighting.weigh(*self.opinions(known, probe), shift)
+        return self.weighting.weigh(self.opinions(known, probe), shift)
 
-    def opinions(self, known: Sequence[list[Enrolled]], probe: list[Sides]) -> tuple[Array, Array]:
-        """Each member's scores and trust, shaped (known, members)."""
-        scores, trust = np.zeros((2, len(known), len(self.members)))
+    def opinions(self, known: Sequence[list[Enrolled]], probe: list[Sides]) -> Weighed:
+        """With each field shaped (known, members)."""
+        columns = np.zeros((len(Weighed._fields), len(known), len(self.members)))
         for index, member in enumerate(self.members):
             if probe[index] and (rows := [i for i, one in enumerate(known) if one[index].sides]):
-                found = member.weigh([known[row][index] for row in rows], probe[index])
-                scores[rows, index], trust[rows, index] = found.score, found.trust
-        return scores, trust
+                own = [known[row][index] for row in rows]
+                columns[:, rows, index] = member.weigh(own, probe[index])
+        return Weighed(*columns)
 
     def pack(self, known: list[Enrolled]) -> Arrays:
         return nest_all((i, member.pack(known[i])) for i, member in enumerate(self.members))
@@ -79,10 +81,6 @@ class Fused(System):
     def unpack(self, arrays: Arrays) -> list[Enrolled]:
         return [member.unpack(unnest(i, arrays)) for i, member in enumerate(self.members)]
 
-    @property
-    def greatest_llr(self) -> float:
-        return float(self.weighting.bounds.max())
-
     def details(self, known: list[Enrolled], probe: list[Sides]) -> dict[str, Any]:
-        scores = self.opinions([known], probe)[0][0].tolist()
+        scores = self.opinions([known], probe).score[0].tolist()
         return {"members": dict(zip(self.settings.members, scores, strict=True))}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from balsas.calibration.backend import Weighed
+from balsas.backend.evidence import Weighed
 from balsas.core.arrays import Array, Arrays, nest
 from balsas.core.speech import Speech
 from balsas.methods.registry import AnyRecipe
@@ -61,8 +61,8 @@ class Prompted(System):
         def overruled(values: Array) -> Array:
             return np.where(right, values, np.minimum(values, _WRONG_WORDS_LLR))
 
-        return Weighed(
-            overruled(found.score), overruled(found.llr), found.trust, found.at_bound * right
+        return found._replace(
+            score=overruled(found.score), llr=overruled(found.llr), at_bound=found.at_bound * right
         )
 
     def details(

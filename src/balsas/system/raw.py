@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from balsas.calibration.backend import Weighed
+from balsas.backend.evidence import Weighed
 from balsas.core.arrays import Array, Arrays
 from balsas.core.method import Band
 from balsas.system.analyser import Analyser, Voice, by_common_band
@@ -31,7 +31,7 @@ class Raw(Analysing):
         for band, rows in by_common_band(known, probe.features):
             scorer = self.analyser.methods[band].scorer([known[row][band] for row in rows])
             scores[rows] = scorer(probe.features[band])
-        return Weighed(scores, scores, np.ones(len(known)), np.zeros(len(known)))
+        return Weighed(scores, scores, np.ones(len(known)), *np.zeros((2, len(known))))
 
     @staticmethod
     def any_of(llrs: Array) -> Array:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from balsas.calibration.backend import Weighed
+from balsas.backend.evidence import Weighed
 from balsas.core.arrays import Array, Arrays, nest, unnest
 from balsas.core.method import VECTOR, Band, Compute
 from balsas.core.speech import Speech
@@ -87,11 +87,6 @@ class Routed(System):
             columns[:, rows] = self.own.weigh(enrolments, probe.probe, shift + own)
         return Weighed(*columns)
 
-    def score_at(self, deviations: float, known: Voiceprint, probe: Query) -> float:
-        if isinstance(self.own, Fused):
-            return np.inf
-        return self.own.score_at(deviations, known.enrolment, probe.probe)
-
     def as_query(self, known: Voiceprint) -> Query | None:
         """Only where a voiceprint is all that its features were: one vector."""
         methods = (method for one in self.analysers for method in one.methods.values())
@@ -157,8 +152,8 @@ class Routed(System):
 
     @cached_property
     def _widths(self) -> dict[Band, int]:
-        found = {band: one.normaliser.compensation for band, one in self._guide.backends.items()}
-        return {band: len(own.axes) for band, own in found.items() if own}
+        found = {band: one.scoring.compensation for band, one in self._guide.backends.items()}
+        return {band: own.shifts.shape[1] for band, own in found.items() if own}
 
 
 def load_routed(holder: Path, compute: Compute, archives: Mapping[str, bytes]) -> Routed:
@@ -170,7 +165,7 @@ def load_routed(holder: Path, compute: Compute, archives: Mapping[str, bytes]) -
 def has_vectors(system: Stored) -> bool:
     if isinstance(system, Fused):
         return any(map(has_vectors, system.members))
-    return all(backend.normaliser.compensation for backend in system.backends.values())
+    return all(backend.scoring.compensation for backend in system.backends.values())
 
 
 def _joined(own: Voice, route: Voice | None) -> Voice:

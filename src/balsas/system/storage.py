@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from balsas.audio.detector import Detector, shipped_detector
-from balsas.calibration.backend import Backend
-from balsas.calibration.fusion import Weighting
+from balsas.backend.backend import Backend
+from balsas.backend.fusion import Weighting
+from balsas.backend.tail import Tail
 from balsas.core.arrays import Array, Arrays, nest, unnest
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute, Recipe
@@ -66,7 +67,9 @@ def load_system(path: Path, compute: Compute, content: bytes | None = None) -> S
         else:
             members = load_members(recipe, compute, path.parent)
         weighting = Weighting(**unnest("weighting", arrays))
-        return Fused(recipe, members, weighting, header["fingerprint"])
+        return Fused(
+            recipe, members, weighting, Tail(**unnest("tail", arrays)), header["fingerprint"]
+        )
     except (KeyError, TypeError, UsageError) as error:
         raise not_an_archive(path, _KIND) from error
 
@@ -99,7 +102,7 @@ def _arrays(system: Stored) -> dict[str, Array]:
     if isinstance(system, Fused):
         for index, member in enumerate(system.members):
             arrays |= nest(f"members/{index}", _arrays(member))
-        return arrays | nest("weighting", vars(system.weighting))
+        return arrays | nest("weighting", vars(system.weighting)) | nest("tail", vars(system.tail))
     for band, backend in system.backends.items():
         arrays |= nest(f"{band}/method", system.analyser.methods[band].parameters())
         arrays |= nest(f"{band}/backend", backend.parameters())

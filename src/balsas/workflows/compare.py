@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from balsas.audio.source import AudioInput, as_source, as_sources
+from balsas.backend.shared_channel import SURELY_SHARED
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute
 from balsas.core.refusals import naming
@@ -75,7 +76,7 @@ def _conclude(
     with naming(questioned.recording.name):
         probes = [system.prepare(voice) for voice in questioned.voices]
         weighed = [system.weigh([enrolment], probe) for probe in probes]
-    scores, llrs, trust, at_bound = np.array(weighed)[..., 0].T
+    scores, llrs, trust, at_bound, shared = np.array(weighed)[..., 0].T
 
     warnings = warnings + [
         text for item in (*known, questioned) for text in (*item.recording.warnings, *item.warnings)
@@ -86,6 +87,11 @@ def _conclude(
         warnings.append(
             "these recordings are unlike the speech that the system was calibrated on, "
             "so the ratio is drawn toward 1"
+        )
+    if shared.max() > SURELY_SHARED:
+        warnings.append(
+            "both recordings seem to have gone through one strong distortion, which makes any "
+            "two voices alike, so their likeness counts for little"
         )
     speakers = [
         Speaker(

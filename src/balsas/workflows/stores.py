@@ -1,15 +1,19 @@
 """Opening a gallery or an archive, and making it when there is first something to keep."""
 
+import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import wraps
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute
 from balsas.formats.archive import read_archive
 from balsas.formats.files import PathLike
 from balsas.methods.registry import BUILT_IN, make_recipe
+from balsas.migration.stores import upgrade_store
+from balsas.migration.systems import current_system
 from balsas.store.database import Database, Kind, Transaction
 from balsas.store.search import Finder
 from balsas.store.voiceprints import Voiceprints
@@ -17,6 +21,10 @@ from balsas.system.routed import Routed, has_vectors
 from balsas.system.storage import system_bytes
 from balsas.workflows.parallel import count_threads
 from balsas.workflows.systems import Settings, asked_of, naming_remedies, open_system
+
+Options = ParamSpec("Options")
+Answer = TypeVar("Answer")
+AnyStore = TypeVar("AnyStore", bound="Store")
 
 
 class Store:
@@ -37,7 +45,7 @@ class Store:
     ) -> None:
         self.path, self.is_exact = Path(path), exact
         self.compute = Compute(count_threads(threads), exact or self.starts_quickly)
-        self.database = Database(self.path, self.kind)
+        self.database = Database(self.path, self.kind, upgrade_store)
         self.voiceprints = Voiceprints(self.database, self.compute)
         self.finder = Finder(self.voiceprints)
         self._asked = method, system, settings
@@ -97,11 +105,33 @@ class Store:
     def check_asked(self, header: Mapping[str, Any], holder: Path) -> None:
         """That the system in `holder` is the one that the user named, if any."""
         method, system, settings = self._asked
-        if (
-            system
-            and read_archive(Path(system), "system")[0]["fingerprint"] != header["fingerprint"]
-        ):
-            raise UsageError("method_mismatch", f"{holder}: was not made with {system}")
+        if system:
+            named = read_archive(Path(system), "system", current_system(Path(system)))[0]
+            if named["fingerprint"] != header["fingerprint"]:
+                raise UsageError("method_mismatch", f"{holder}: was not made with {system}")
         recipe = make_recipe(header["method"], header["settings"])
         if asked_of(recipe, holder, method, settings) != recipe:
             raise UsageError("method_mismatch", f"{holder}: was made with other settings")
+
+
+def announcing(
+    command: Callable[Concatenate[AnyStore, Options], Answer],
+) -> Callable[Concatenate[AnyStore, Options], Answer]:
+    """Tell the user if the command upgraded the file: among its warnings, or else in the log."""
+
+    @wraps(command)
+    def run(store: AnyStore, /, *arguments: Options.args, **options: Options.kwargs) -> Answer:
+        answer = None
+        try:
+            answer = command(store, *arguments, **options)
+            return answer
+        finally:
+            tell_notices(store, getattr(answer, "warnings", None))
+
+    return run
+
+
+def tell_notices(store: Store, warnings: list[str] | None = None) -> None:
+    tell = logging.getLogger("balsas").warning if warnings is None else warnings.append
+    for notice in store.database.take_notices():
+        tell(notice)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from balsas.audio.detector import shipped_detector
-from balsas.calibration.fusion import Weighting
+from balsas.backend.fusion import Weighting
 from balsas.core.errors import HubError, OtherWeightsError, UsageError
 from balsas.core.method import Compute, Recipe
 from balsas.core.speech import Speech
@@ -25,6 +25,7 @@ from balsas.methods.registry import (
     settings_of,
     shipped_label,
 )
+from balsas.migration.systems import current_system
 from balsas.parameters import FOLDER, parameter_file
 from balsas.system.analyser import Analyser, fit_analyser
 from balsas.system.base import System
@@ -78,7 +79,7 @@ def open_raw(
         recipe = make_recipe(method or DEFAULT, settings)
         if not isinstance(recipe, Recipe):
             members = load_members(recipe, compute, FOLDER)
-            return Fused(recipe, members, Weighting.equal(len(members)))
+            return Fused(recipe, members, Weighting.equal(len(members)), members[0].tail)
         labels = sorted(labels_of(recipe.name), key=lambda label: make_recipe(label) != recipe)
         alike = (label for label in labels if _keeps_parameters(make_recipe(label), recipe))
         try:
@@ -143,7 +144,7 @@ def _open(path: Path, compute: Compute) -> Stored:
 @lru_cache(maxsize=4)
 def _load(path: Path, compute: Compute, *stamps: object) -> Stored:
     """A program that compares many pairs opens the system once, until a file changes."""
-    return load_system(path, compute)
+    return load_system(path, compute, None if path.parent == FOLDER else current_system(path))
 
 
 def _stamp(name: PathLike) -> object:

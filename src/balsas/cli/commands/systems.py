@@ -22,6 +22,9 @@ def train(
     noise: Annotated[
         Path | None, Option("--noise", metavar="FOLDER", help="Recorded noises to simulate with.")
     ] = None,
+    rooms: Annotated[
+        Path | None, Option("--rooms", metavar="FOLDER", help="Impulse responses to simulate with.")
+    ] = None,
     simulate: Annotated[
         bool, Option("--simulate/--as-recorded", help="Add rooms, noises and codecs, or not.")
     ] = True,
@@ -37,6 +40,7 @@ def train(
             method=method,
             settings=parse_pairs(settings),
             noise=noise,
+            rooms=rooms,
             simulate=simulate,
             exact=exact,
             threads=threads,

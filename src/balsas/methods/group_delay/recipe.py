@@ -41,7 +41,13 @@ class GroupDelay(HistogramSettings, Recipe):
     @property
     def needs(self) -> Needs:
         if self.score == "compensated":
-            return Needs(1 / 3, _BACKGROUND_TAKES, take_share=1 / 2, cohort=160, steady=False)
+            return Needs(
+                1 / 3,
+                background_takes=_BACKGROUND_TAKES,
+                take_share=1 / 2,
+                cohort=160,
+                steady=False,
+            )
         if self.score == "pooled":
             return Needs(take_share=1 / 4, cohort=120, steady=False)
         # A mean over single seconds keeps its scale, however many there are.

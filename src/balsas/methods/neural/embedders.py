@@ -39,10 +39,14 @@ class ChunkEmbedder:
     spread_from: float = 60  # seconds of speech
 
     def embed(self, speech: Speech) -> Array:
+        return self.embed_with_statistics(speech)[0]
+
+    def embed_with_statistics(self, speech: Speech) -> tuple[Array, Array]:
+        """The embedding, and the pooled statistics that the network made it from."""
         if (sums := speech.digests.get(self.trunk)) is None:
             sums = self.trace(speech, np.array([0, np.inf])).sums[0]
-        embedding: Array = self._embed_sums(sums[None])[0]
-        return embedding
+        statistics = _pooled(sums[None])
+        return self.tail(statistics)[0], statistics[0]
 
     def trace(self, speech: Speech, edges: Array) -> Trace:
         """Cells count frames of context, which are those of the speech unless it is brief."""
@@ -70,10 +74,15 @@ class ChunkEmbedder:
         return first, np.column_stack(sums)
 
     def _embed_sums(self, sums: Array) -> Array:
-        counts = np.maximum(sums[:, :1], 2)
-        means, squares = np.hsplit(sums[:, 1:] / counts, 2)
-        deviations = np.sqrt(np.maximum(squares - means**2, 0) * (counts / (counts - 1)))
-        return self.tail(np.hstack([means, deviations], dtype=np.float32))
+        return self.tail(_pooled(sums))
+
+
+def _pooled(sums: Array) -> Array:
+    """From rows of Σ(1, x, x²) to rows of means and deviations."""
+    counts = np.maximum(sums[:, :1], 2)
+    means, squares = np.hsplit(sums[:, 1:] / counts, 2)
+    deviations = np.sqrt(np.maximum(squares - means**2, 0) * (counts / (counts - 1)))
+    return np.hstack([means, deviations], dtype=np.float32)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import ClassVar
 
+import numpy as np
+
 from balsas.core.arrays import Arrays, nest, unnest
 from balsas.core.errors import OtherWeightsError
-from balsas.core.method import Band, Compute, Method, Needs, Recipe
+from balsas.core.method import LENGTH, STATISTICS, Band, Compute, Method, Needs, Recipe
 from balsas.core.speech import Speech
 from balsas.methods.embedding import EmbeddingMethod
 from balsas.methods.neural.download import find_model
@@ -27,7 +29,7 @@ class Neural(Recipe):
 
     @property
     def needs(self) -> Needs:
-        return Needs(oddities=20)
+        return Needs(channels=216)
 
     def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method:
         """The weights are given. Only their activations are measured, for INT8."""
@@ -50,6 +52,21 @@ class Neural(Recipe):
         return _method(network, parameters, compute)
 
 
+@dataclass(frozen=True)
+class PoolingMethod(EmbeddingMethod):
+    """A network that is open at its pooling also gives the back end two signs of a poor take."""
+
+    embedder: ChunkEmbedder
+
+    def extract(self, speech: Speech) -> Arrays:
+        embedding, statistics = self.embedder.embed_with_statistics(speech)
+        return {
+            **self._features(embedding, speech),
+            LENGTH: np.array(np.linalg.norm(embedding)),
+            STATISTICS: statistics.astype(np.float16),
+        }
+
+
 def _method(network: Network, parameters: Arrays, compute: Compute) -> Method:
     if network.tail is None:
         return EmbeddingMethod(WholeEmbedder(network.whole, parameters))
@@ -60,6 +77,6 @@ def _method(network: Network, parameters: Arrays, compute: Compute) -> Method:
     # A pool of its own lets a single long recording use every core.
     executor = ThreadPoolExecutor(compute.threads)
     embedder = ChunkEmbedder(trunk, network.tail, executor, parameters)
-    return EmbeddingMethod(
+    return PoolingMethod(
         replace(embedder, spread_from=_EXACT_SPREAD_FROM) if compute.exact else embedder
     )

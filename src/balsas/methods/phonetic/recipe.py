@@ -71,7 +71,7 @@ class PhoneticGmm(AdaptedFrontEnd, Recipe):
     def needs(self) -> Needs:
         usual = Needs(background_share=1 / 3, background_takes=_BACKGROUND_TAKES, cohort=160)
         if self.model == "adapted":
-            return usual
+            return replace(usual, take_share=1 / 2)
         return replace(usual, take_share=1 / 4, cohort=80, steady=False)
 
     @property

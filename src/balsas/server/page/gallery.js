@@ -3,6 +3,10 @@ import { Outcome, button, card, clock, counted, el, faint, field, fill, form, ra
 import { Picker } from "./picker.js";
 
 const SHOWN = 100;
+const REASONS = {
+  somebody_else: "It sounds like somebody else. ",
+  insufficient_evidence: "There is too little evidence; more or clearer speech may decide. ",
+};
 const EXTRAPOLATED = " That rate is extrapolated beyond the calibration data.";
 
 export function galleryView(_, section) {
@@ -84,6 +88,7 @@ function identify() {
       const voices = result.voices.map((voice) => [
         result.voices.length > 1 && faint(`${voice.name}, from ${clock(voice.intervals[0][0])}`),
         el(voice.speaker ? "p.verdict.yes" : "p.verdict", {}, voice.speaker ?? "Unknown"),
+        voice.reason in REASONS && faint(REASONS[voice.reason]),
         el("ol", {}, voice.candidates.map((one) => el("li", {}, `${one.name}: ratio ${ratio(one.llr)}`))),
       ]);
       const rate = `At most ${100 * result.false_alarm}% of strangers get a name.${result.extrapolated ? EXTRAPOLATED : ""}`;
@@ -121,7 +126,7 @@ function verify() {
       const rate = `At most ${100 * result.false_accept}% of impostors are accepted.${result.extrapolated ? EXTRAPOLATED : ""}`;
       return [
         el(result.accepted ? "p.verdict.yes" : "p.verdict.no", {}, `${result.accepted ? "Accepted" : "Rejected"} as ${result.speaker}`),
-        faint(`Likelihood ratio ${ratio(result.llr)}. ${words[result.says_text]} ${rate}`),
+        faint(`${REASONS[result.reason] ?? ""}Likelihood ratio ${ratio(result.llr)}. ${words[result.says_text]} ${rate}`),
         warnings(result.warnings),
       ];
     });

@@ -21,7 +21,7 @@ from balsas.workflows.exhibits import known_jobs, known_person
 from balsas.workflows.gallery.gallery import Gallery
 from balsas.workflows.parallel import map_in_order, serial_algebra
 from balsas.workflows.roles import KnownLabels, KnownSpeakers, known_roles
-from balsas.workflows.stores import Store
+from balsas.workflows.stores import Store, announcing
 
 
 class Archive(Store):
@@ -30,6 +30,7 @@ class Archive(Store):
     kind = recordings.ARCHIVE
     starts_quickly = True
 
+    @announcing
     def index(
         self,
         folder: PathLike,
@@ -41,6 +42,7 @@ class Archive(Store):
         """Handle what is new or changed. `retry` tries the unusable files again."""
         return indexing.index(self, os.fspath(folder), scheduler, retry, progress)
 
+    @announcing
     def search(
         self,
         known: AudioInput | Iterable[AudioInput] = (),
@@ -95,7 +97,7 @@ class Archive(Store):
         def search(view: View) -> results.Search:
             hits = searching.find_hits(view, query, top)
             count = recordings.count_recordings(view.transaction)
-            false_hits = searching.expected_false_hits(hits, count)
+            false_hits = searching.expected_false_hits(view, query, hits, top)
             return results.Search(
                 self.system.recipe.name, hits, count, false_hits, view.way, [], []
             )
@@ -103,6 +105,7 @@ class Archive(Store):
         found, warnings = self.finder.run("auto", search)
         return replace(found, warnings=warnings)
 
+    @announcing
     def speakers(
         self,
         gallery: PathLike | Gallery,
@@ -117,6 +120,7 @@ class Archive(Store):
                 *occurrences.enrolled_speakers(self, self._alike(gallery), rate, progress)
             )
 
+    @announcing
     def recurring(
         self, *, gallery: PathLike | Gallery | None = None, progress: Progress = silent
     ) -> results.Occurrences:
@@ -128,6 +132,7 @@ class Archive(Store):
             )
         return self._occurrences(*found)
 
+    @announcing
     def locate(self, sha256: str) -> Path:
         """A file that holds the recording with this hash, as it was indexed."""
         with self.database.reading() as transaction:
@@ -136,6 +141,7 @@ class Archive(Store):
             return Path(found)
         raise UsageError("unknown_recording", "the recording is missing, changed or not indexed")
 
+    @announcing
     def prune(self) -> int:
         """Erase what is known of the files that are marked missing, and return their number."""
         with self.database.writing() as transaction:
@@ -149,8 +155,9 @@ class Archive(Store):
             indexing.erase_unused(self, transaction)
         return count
 
+    @announcing
     def check(self) -> results.Check:
-        """Reads every record, and writes nothing. Damage is an error."""
+        """Reads every record. Damage is an error."""
         with self.database.reading() as transaction:
             self.check_systems(transaction)
             stale, size = (
@@ -159,8 +166,15 @@ class Archive(Store):
             )
             if not recordings.is_whole(transaction, size):
                 raise self.database.damaged("its records do not add up")
+            if outdated := recordings.count_outdated(transaction):
+                stale.append(
+                    f"{self.path}: an earlier release analysed {outdated:,} of its recordings, "
+                    "which are not checked for a shared distortion; `balsas index` analyses "
+                    "those that it can reach again"
+                )
             return results.Check(True, recordings.count_recordings(transaction), size, stale)
 
+    @announcing
     def list(self) -> results.Contents:
         """Every file, with its number of voices or the reason why it is unusable."""
         header = self.header()
@@ -182,7 +196,10 @@ class Archive(Store):
 
     def _alike(self, gallery: PathLike | Gallery) -> Gallery:
         opened = gallery if isinstance(gallery, Gallery) else Gallery(gallery)
-        occurrences.check_same_system(self, opened)
+        try:
+            occurrences.check_same_system(self, opened)
+        finally:
+            self.database.notices += opened.database.take_notices()
         if not opened.voiceprints.is_loaded:
             opened.voiceprints.adopt(self.system)
         return opened

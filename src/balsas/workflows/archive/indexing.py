@@ -37,6 +37,16 @@ class _Writer:
             for done in batch:
                 content = recordings.content_with(transaction, done.sha256)
                 error = done.error
+                if content is not None and recordings.is_outdated(transaction, content):
+                    if done.voices:
+                        content = recordings.renew_content(transaction, content, done.seconds)
+                        recordings.note_arrival(transaction, content)
+                        recordings.put_file(transaction, done.path, done.stamp, content)
+                        voices += [(content, *voice) for voice in done.voices]
+                        self.counts["indexed"] += 1
+                        self.seconds += done.seconds
+                        continue
+                    recordings.keep_as_it_is(transaction, content)  # better than no voices
                 if content is not None and (error := recordings.error_of(transaction, content)):
                     error = error[0], f"{done.path}: {error[1]}"
                 self.counts["unusable" if error else "indexed" if content is None else "known"] += 1
@@ -142,7 +152,8 @@ def _jobs(store: Store, changes: Changes) -> "Iterator[Job | Analysis]":
             may_be_copy = recordings.has_size(transaction, stamp[0])
         if may_be_copy and (sha256 := hash_of(path)):
             with store.database.reading() as transaction:
-                is_copy = recordings.content_with(transaction, sha256) is not None
+                content = recordings.content_with(transaction, sha256)
+                is_copy = content is not None and not recordings.is_outdated(transaction, content)
             if is_copy:
                 yield Analysis(path, stamp, sha256)
                 continue

@@ -14,7 +14,7 @@ from balsas.store import recordings, speakers
 from balsas.store.search import View
 from balsas.system.routed import Query, Voiceprint
 from balsas.workflows.archive.results import Occurrence
-from balsas.workflows.archive.searching import find_hits, hit_of
+from balsas.workflows.archive.searching import find_hits, hit_of, strangers_to
 from balsas.workflows.gallery.takes import pooled
 from balsas.workflows.stores import Store
 
@@ -44,9 +44,8 @@ def enrolled_speakers(
 
     def occurrence(name: str, query: Query, view: View) -> Occurrence:
         count = recordings.count_recordings(view.transaction)
-        return Occurrence(
-            name, find_hits(view, query, None, Threshold.at(false_alarm, count, 0).score)
-        )
+        least = Threshold.at(false_alarm, count, archive.system.own.tail, strangers_to(view, query))
+        return Occurrence(name, find_hits(view, query, None, least.score))
 
     found, warnings = [], []
     for name in tracked(names, len(names), "Searching", progress):
@@ -95,12 +94,14 @@ def recurring_voices(view: View, gallery: Store | None, progress: Progress) -> l
 
 
 def _links(view: View, progress: Progress) -> Iterator[tuple[float, int, int]]:
-    least = Threshold.at(_LINK_RATE, view.state.size, 0).score
+    tail = view.finder.store.system.own.tail
     everyone = (
         item for batch in view.finder.store.batches(view.transaction) for item in batch.items()
     )
     for key, voiceprint in tracked(everyone, view.state.size, "Linking voices", progress):
-        ranking = view.rank(_query(view, voiceprint), 4 * _NEIGHBOURS)
+        query = _query(view, voiceprint)
+        ranking = view.rank(query, 4 * _NEIGHBOURS)
+        least = Threshold.at(_LINK_RATE, view.state.size, tail, strangers_to(view, query)).score
         own = recordings.contents_of(view.transaction, [key])
         near = zip(ranking.scores[: 4 * _NEIGHBOURS].tolist(), ranking.keys.tolist(), strict=False)
         yield from [
@@ -123,8 +124,11 @@ def _some(group: list[int]) -> list[int]:
 def _is_enrolled(view: View, gallery: Store, group: list[int]) -> bool:
     queries = [_query(view, view.finder.store.one(view.transaction, key)) for key in _some(group)]
 
-    def is_named(own: View) -> bool:
-        least = Threshold.at(_NAMING_RATE, own.state.size, 0).score
-        return any((own.rank(query, 1).scores[:1] >= least).any() for query in queries)
+    def is_named(own: View, query: Query) -> bool:
+        if not len((best := own.rank(query, 1)).keys):
+            return False
+        strangers = own.strangers(query, int(best.keys[0]))
+        least = Threshold.at(_NAMING_RATE, own.state.size, gallery.system.own.tail, strangers)
+        return bool(best.scores[0] >= least.score)
 
-    return gallery.finder.run("auto", is_named)[0]
+    return gallery.finder.run("auto", lambda own: any(is_named(own, one) for one in queries))[0]

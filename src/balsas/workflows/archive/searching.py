@@ -10,7 +10,8 @@ import numpy as np
 from balsas.audio.export import export_voices
 from balsas.audio.recording import survey
 from balsas.audio.source import as_source
-from balsas.calibration.backend import any_of
+from balsas.backend.evidence import any_of
+from balsas.backend.tail import Strangers
 from balsas.core.errors import InputError, UsageError
 from balsas.formats.labels import recording_id
 from balsas.store import recordings
@@ -19,6 +20,7 @@ from balsas.system.routed import Query, Routed
 from balsas.workflows.archive.results import Hit
 
 _FEWEST = 12
+_PLAINLY_RATE = 0.001
 _STRONG = math.log(1000)  # among a million strangers, weaker ratios abound
 
 
@@ -64,15 +66,19 @@ def hit_of(view: View, key: int, score: float, llr: float) -> Hit | None:
     )
 
 
-def expected_false_hits(hits: Sequence[Hit], total: int) -> float:
-    """From the hits' own ratios, and the share of the archive that they suggest holds the voice."""
-    scores, share = np.array([hit.score for hit in hits]).clip(-30, 30), len(hits) / (total + 1)
-    for _ in range(100):
-        odds, before = np.exp(scores) * share / (1 - share), share
-        share = float((odds / (1 + odds)).sum()) / (total + 1)
-        if abs(share - before) * total < 0.002:
-            break
-    return round(len(hits) - share * (total + 1), 1)
+def strangers_to(view: View, query: Query) -> Strangers:
+    """An archive may hold a voice many times, so those that are plainly it are no strangers."""
+    scores = view.strangers(query).against_probe
+    return Strangers(scores[scores < view.finder.store.system.own.tail.threshold(_PLAINLY_RATE)])
+
+
+def expected_false_hits(view: View, query: Query, hits: Sequence[Hit], top: int | None) -> float:
+    """How many recordings of strangers score as high as it took to be listed."""
+    if not hits:
+        return 0.0
+    tail, least = view.finder.store.system.own.tail, hits[-1].score if top else 0.0
+    rate = tail.rate(least, strangers_to(view, query))
+    return round(min(rate * recordings.count_recordings(view.transaction), len(hits)), 1)
 
 
 def export_hits(system: Routed, hits: Sequence[Hit], folder: Path) -> tuple[list[str], list[str]]:

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from balsas.calibration.conditions import locate
-from balsas.calibration.takes import LabelledTake
+from balsas.backend.conditions import measure_quality
+from balsas.backend.takes import LabelledTake
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.method import Compute, Recipe, suitable_bands
@@ -47,11 +47,8 @@ class Bench:
         self, recipes: Sequence[AnyRecipe]
     ) -> tuple[list[Validated | InputError], list[Simulation]]:
         """The recipes share one rendering."""
-        visits = Counter(session.speaker for session in self.sessions)
         parts = list(dict.fromkeys(part for recipe in recipes for part in parts_of(recipe)))
-        backgrounds = {
-            part: choose_background(visits, part.needs.background_share) for part in parts
-        }
+        backgrounds = {part: choose_background(self.sessions, part.needs) for part in parts}
         analysers = {part: self._analyser(part, backgrounds[part]) for part in parts}
         heard = map_in_order(
             lambda session: self._hear(session, [*analysers.values()]),
@@ -131,7 +128,7 @@ class Bench:
 def figures_of(validated: Validated, voices: int, simulations: list[Simulation]) -> Validation:
     trials, crossed = validated.trials, validated.crossed
     speakers = np.unique([take.speaker for take in validated.takes], return_inverse=True)[1]
-    sides = np.array([speakers[trials.known], speakers[trials.questioned]])
+    sides = np.array([speakers[trials.known], speakers[trials.probe]])
     first, second = np.unique(sides, return_inverse=True)[1].reshape(sides.shape)
     same, different = misleading(crossed.llrs, trials.is_target, (first, second), _DRAWS)
     spans = intervals(crossed.llrs, trials.is_target, (first, second), 0.01, _DRAWS)
@@ -165,7 +162,7 @@ def simulation_flags(targets: Sequence[Target], simulations: Sequence[Simulation
         if target.match.is_codec_assumed:
             flags.append(Flag("codec_assumed", name))
         is_short = reached.speech_seconds < _LENGTH_SHARE * wanted.speech_seconds
-        if is_short or np.linalg.norm(np.subtract(*locate([wanted, reached]))) > _MISMATCH:
+        if is_short or np.linalg.norm(np.subtract(*measure_quality([wanted, reached]))) > _MISMATCH:
             flags.append(Flag("condition_not_reached", name))
     return flags
 

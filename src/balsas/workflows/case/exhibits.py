@@ -8,13 +8,13 @@ from pathlib import Path
 from balsas.audio.recording import CLIPPED_SHARE, Recording, survey
 from balsas.audio.sharing import SAME_SOUND, likeness, texture
 from balsas.audio.source import MediaSource, as_source
-from balsas.calibration.normaliser import oddness_in_deviations
+from balsas.backend.shared_channel import SURELY_SHARED
 from balsas.core.errors import InputError, UsageError
 from balsas.core.speech import Condition
 from balsas.core.turns import spell_times
 from balsas.formats.case import ExhibitEntry
 from balsas.formats.labels import Label
-from balsas.system.analyser import Voice, by_common_band
+from balsas.system.analyser import Voice
 from balsas.system.base import System
 from balsas.system.calibrated import Calibrated
 from balsas.workflows.case.results import ExhibitRecord, Flag, VoiceRecord
@@ -27,7 +27,6 @@ LEAST_SECONDS = 3.0
 _LEAST_PART_SECONDS = 1.5  # for one of several known exhibits to count
 _AMPLE_SECONDS = {True: 30.0, False: 10.0}  # known, and questioned
 _AMPLE_SNR_DB = 10.0
-_MOST_ODDNESS = 2.5  # ordinary pairs reach about 1.4
 _UNSUITABLE = ("no_speech", "too_short")
 
 
@@ -170,9 +169,6 @@ def flags_of(exhibits: list[Exhibit], is_known: bool) -> list[Flag]:
 
 def share_a_distortion(system: Calibrated, known: list[Exhibit], questioned: Exhibit) -> bool:
     """A rare one, such as a changed speed, which the simulation does not reproduce."""
-    sides = system.prepare(system.pool([one.voices[0] for one in known]))
-    return any(
-        oddness_in_deviations([sides[band]], probe[band])[0] > _MOST_ODDNESS
-        for probe in map(system.prepare, questioned.voices)
-        for band, _ in by_common_band([sides], probe)
-    )
+    enrolled = system.enrol(system.pool([one.voices[0] for one in known]))
+    probes = map(system.prepare, questioned.voices)
+    return any(system.weigh([enrolled], probe).shared[0] > SURELY_SHARED for probe in probes)

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from balsas.calibration.backend import any_of
-from balsas.calibration.crossed import weigh_together
+from balsas.backend.evidence import Weighed, any_of
+from balsas.backend.matched import weigh_together
 from balsas.core.errors import InputError, UsageError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress
+from balsas.core.speech import Speech
 from balsas.core.verbal import band_of, two_figures
 from balsas.formats.case import Case, ExhibitEntry, bad_key
 from balsas.methods.neural.recipe import Neural
@@ -151,18 +152,27 @@ def find(
 
 def weigh(system: System, validation: Validation, known: list[Exhibit], exhibit: Exhibit) -> Answer:
     """The exhibits through a case's own system."""
-    enrolment = system.enrol(system.pool([system.analyse(one.used[0].speech) for one in known]))
-    probes = (system.prepare(system.analyse(found.speech)) for found in exhibit.used)
-    scores, llrs, trust, at_bound = np.array([system.weigh([enrolment], p) for p in probes])[
-        ..., 0
-    ].T
-    voices = {
-        voice.name: llr for voice, llr in zip(exhibit.record().voices, llrs.tolist(), strict=False)
-    }
-    if len(scores) > 1:
+    names = (voice.name for voice in exhibit.record().voices)
+    voices = {name: found.speech for name, found in zip(names, exhibit.used, strict=False)}
+    return weigh_speech(system, validation, [one.used[0].speech for one in known], voices)
+
+
+def weigh_speech(
+    system: System, validation: Validation, known: list[Speech], voices: dict[str, Speech]
+) -> Answer:
+    enrolment = system.enrol(system.pool([*map(system.analyse, known)]))
+    probes = (system.prepare(system.analyse(speech)) for speech in voices.values())
+    each = total = Weighed(*np.hstack([system.weigh([enrolment], probe) for probe in probes]))
+    if len(voices) > 1:
         joint, bounds = np.array(validation.joint), np.array(validation.bounds)
-        scores, llrs, _, at_bound = weigh_together(any_of(scores[:, None]), joint, bounds)
-    return Answer(float(llrs[0]), float(scores[0]), bool(at_bound[0]), float(trust.min()), voices)
+        total = weigh_together(any_of(each.score[:, None]), joint, bounds)
+    return Answer(
+        float(total.llr[0]),
+        float(total.score[0]),
+        bool(total.at_bound[0]),
+        float(each.trust.min()),
+        dict(zip(voices, each.llr.tolist(), strict=True)),
+    )
 
 
 def _conclude(

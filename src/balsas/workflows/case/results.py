@@ -6,7 +6,7 @@ from typing import Any, Literal
 from balsas.core.results import Figures, Result
 from balsas.core.speech import Condition, Interval
 
-FORMAT = 1
+FORMAT = 2
 
 Outcome = Literal["ratio", "unsuitable", "not_validated"]
 

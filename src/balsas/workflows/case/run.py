@@ -169,7 +169,7 @@ def _keep(
         f"speaker{a}/session{b}/take{i}"
         for i, (a, b) in enumerate(zip(speakers, sessions, strict=True))
     ]
-    pairs = [f"{names[a]} {names[b]}" for a, b in zip(trials.known, trials.questioned, strict=True)]
+    pairs = [f"{names[a]} {names[b]}" for a, b in zip(trials.known, trials.probe, strict=True)]
     columns = {
         "trials": np.where(trials.is_target, "target", "nontarget"),
         "scores": crossed.llrs,

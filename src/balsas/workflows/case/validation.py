@@ -1,23 +1,23 @@
 """Fitting a method to the rendered population, with every trial scored by strangers to it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from balsas.calibration.backend import Backend
-from balsas.calibration.bounds import Bounds
-from balsas.calibration.conditions import Atlas, locate
-from balsas.calibration.crossed import Calibrator, Crossed, Trials
-from balsas.calibration.fitting import FOLDS, deal_folds
-from balsas.calibration.fusion import Weighting
-from balsas.calibration.normaliser import Normaliser
-from balsas.calibration.ratio import Calibration
-from balsas.calibration.takes import LabelledTake
-from balsas.calibration.trials import count_independent
+from balsas.backend.backend import Backend
+from balsas.backend.bounds import UNBOUNDED
+from balsas.backend.calibration import Calibration
+from balsas.backend.conditions import ConditionClusters, measure_quality
+from balsas.backend.cross_validation import held_out_evidence
+from balsas.backend.matched import CrossValidated, ScoredTrials
+from balsas.backend.scoring import Scoring
+from balsas.backend.tail import Tail
+from balsas.backend.takes import LabelledTake
+from balsas.backend.trials import FOLDS, Trials, count_independent, deal_folds
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
-from balsas.core.refusals import attempt
 from balsas.methods.fusion import Fusion
 from balsas.methods.registry import AnyRecipe
 from balsas.system.analyser import Analyser
@@ -28,15 +28,14 @@ from balsas.workflows.parallel import map_in_order
 from balsas.workflows.training.corpus import Entry, takes_of
 
 _MOST_RIVALS = 100  # for one questioned take
-_UNBOUNDED = np.array([[-np.inf, np.inf]])
 
 
 @dataclass(frozen=True)
 class Validated:
     system: Stored
-    trials: Trials  # its takes are numbered as in `takes`
+    trials: ScoredTrials  # its takes are numbered as in `takes`
     takes: Sequence[LabelledTake]
-    crossed: Crossed
+    crossed: CrossValidated
     independent: tuple[int, int]
 
 
@@ -51,90 +50,85 @@ def validate(
 ) -> Validated:
     """Each analyser has one band. `background` shaped the methods, and stays out of the trials."""
     takes = [entry.labels for entry in entries]
-    tried = [take for take in takes if take.speaker not in background]
-    folds = deal_folds(tried, FOLDS)
-    parts = [(analyser, _atlas(analyser, takes, np.array(is_known))) for analyser in analysers]
-
-    def score_fold(fold: int) -> list[Trials]:
-        others = [entry for entry in entries if folds.get(entry.labels.speaker) != fold]
-        members = [_uncalibrated(analyser, others, atlas) for analyser, atlas in parts]
-        rows = [row for row, take in enumerate(takes) if folds.get(take.speaker) == fold]
-        return _score(members, {row: entries[row] for row in rows}, is_known, fold)
-
-    found = [part for own in map_in_order(score_fold, range(FOLDS), threads) for part in own]
-    if len({part.fold[0] for part in found if part.is_target.any()}) < FOLDS:
-        raise InputError("bad_population", "too few of its speakers can be compared")
-    trials = Trials(*map(np.concatenate, zip(*(vars(one).values() for one in found), strict=True)))
+    folds = deal_folds([take for take in takes if take.speaker not in background])
+    pairs = Trials.of([*_pairs(takes, is_known, folds)], takes, folds)
+    score = partial(_score, entries, np.array(is_known), pairs, folds)
+    scorings, readings, trust = zip(*map_in_order(score, analysers, threads), strict=True)
+    trials = ScoredTrials(**vars(pairs), readings=np.transpose(readings), trust=np.transpose(trust))
+    trials = trials[trials.trust.max(axis=1) > 0]
     trials = trials[np.isin(trials.known, trials.known[~trials.is_target])]
-    independent = count_independent(tried, folds)
-    crossed = Crossed.fit(trials, voices, len(folds), np.log1p(independent))
-    members = [_uncalibrated(analyser, entries, atlas) for analyser, atlas in parts]
-    return Validated(
-        _system(recipe, members, crossed.calibrator), trials, takes, crossed, independent
-    )
+    if len(np.unique(trials.fold[trials.is_target])) < FOLDS:
+        raise InputError("bad_population", "too few of its speakers can be compared")
+    independent = count_independent(takes, trials)
+    crossed = CrossValidated.fit(trials, voices, len(folds), independent)
+    probes = trials.probe[~trials.is_target]
+    tail = Tail.fit(crossed.unbounded[~trials.is_target], probes, 0 * probes, independent[1])
+    system = _system(recipe, analysers, scorings, crossed, tail)
+    return Validated(system, trials, takes, crossed, independent)
 
 
-def _atlas(analyser: Analyser, takes: Sequence[LabelledTake], is_known: Array) -> Atlas:
-    """An anchor for each side. It learns conditions and nothing of voices, so it has no folds."""
-    points = locate([analyser.heard(take.condition) for take in takes])
-    anchors = [np.median(points[side, 1:], axis=0) for side in (is_known, ~is_known)]
-    return replace(Atlas.fit(points), anchors=np.array(anchors))
-
-
-def _uncalibrated(analyser: Analyser, fitted_on: Sequence[Entry], atlas: Atlas) -> Calibrated:
-    """Its score is the one after S-norm."""
-    ((band, method),) = analyser.methods.items()
-    if len(takes := takes_of(fitted_on, analyser, band)) < len(fitted_on) / 2:
-        raise InputError("bad_population", f"{analyser.recipe.name} can use too few of its takes")
-    normaliser = Normaliser.fit(method, takes, atlas, analyser.recipe.needs.cohort)
-    backend = Backend(normaliser, None, Calibration.line(1, 0), Bounds(_UNBOUNDED))
-    return Calibrated(analyser, {band: backend})
+def _pairs(
+    takes: Sequence[LabelledTake], is_known: Sequence[bool], folds: Mapping[str, int]
+) -> Iterator[tuple[int, int]]:
+    """Every questioned take against its speaker's other sessions, and against others of its sex."""
+    rng = np.random.default_rng(0)
+    known = [(row, take) for row, take in enumerate(takes) if is_known[row]]
+    for row, probe in enumerate(takes):
+        if is_known[row] or probe.speaker not in folds:
+            continue
+        own, rivals = [], []
+        for other, take in known:
+            if take.speaker == probe.speaker:
+                own += [other] * (take.session != probe.session)
+            elif take.sex == probe.sex and folds.get(take.speaker) == folds[probe.speaker]:
+                rivals.append(other)
+        for other in own + sorted(rng.permutation(rivals)[:_MOST_RIVALS].tolist()):
+            yield other, row
 
 
 def _score(
-    members: Sequence[Calibrated], entries: Mapping[int, Entry], is_known: Sequence[bool], fold: int
-) -> list[Trials]:
-    """Every questioned take against its speaker's other sessions, and against others of its sex."""
-    panel = Fused(Fusion(), members, Weighting.equal(len(members)))
-    voices = {row: entry.fused([m.recipe for m in members]) for row, entry in entries.items()}
-    known = {
-        row: enrolled
-        for row, voice in voices.items()
-        if is_known[row] and voice.features and (enrolled := attempt(panel.enrol, voice))
-    }
-    labels = {row: entry.labels for row, entry in entries.items()}
-    rng, trials = np.random.default_rng(fold), []
-    for row in (row for row in entries if not is_known[row] and voices[row].features):
-        own, rivals = [], []
-        for other in known:
-            if labels[other].speaker != labels[row].speaker:
-                rivals += [other] * (labels[other].sex == labels[row].sex)
-            elif labels[other].session != labels[row].session:
-                own.append(other)
-        partners = own + sorted(rng.permutation(rivals)[:_MOST_RIVALS].tolist())
-        scores, trust = panel.opinions([known[one] for one in partners], panel.prepare(voices[row]))
-        is_target, same = np.arange(len(partners)) < len(own), np.ones(len(partners), int)
-        readings = scores / np.maximum(trust, 1e-30)
-        if partners:
-            trials.append(
-                Trials(readings, trust, is_target, np.array(partners), row * same, fold * same)
-            )
-    return trials
+    entries: Sequence[Entry],
+    is_known: Array,
+    trials: Trials,
+    folds: Mapping[str, int],
+    analyser: Analyser,
+) -> tuple[Scoring, Array, Array]:
+    """The stages of the whole population, and each trial's held-out S-norm score and trust."""
+    ((band, method),) = analyser.methods.items()
+    takes = takes_of(entries, analyser, band)
+    if len(usable := [take for take in takes if take]) < len(takes) / 2:
+        raise InputError("bad_population", f"{analyser.recipe.name} can use too few of its takes")
+    # A cluster for each side. They learn conditions and nothing of voices, so they have no folds.
+    quality = measure_quality([analyser.heard(entry.labels.condition) for entry in entries])
+    centres = [np.median(quality[side, 1:], axis=0) for side in (is_known, ~is_known)]
+    clusters = replace(ConditionClusters.fit(quality), centres=np.array(centres))
+    fit = partial(Scoring.fit, method, clusters=clusters, cohort_size=analyser.recipe.needs.cohort)
+    rows, evidence = held_out_evidence(fit, takes, trials, folds)
+    readings, trust = np.zeros((2, len(trials.fold)))
+    readings[rows], trust[rows] = evidence.scores[:, 0], evidence.coverage
+    return fit(usable), readings, trust
 
 
-def _system(recipe: AnyRecipe, members: Sequence[Calibrated], calibrator: Calibrator) -> Stored:
-    limits = _UNBOUNDED if calibrator.weighting else calibrator.voice_bounds[None]
-    calibrated = [
-        replace(
-            member,
-            backends={
-                band: replace(backend, calibration=Calibration.line(*line), bounds=Bounds(limits))
-                for band, backend in member.backends.items()
-            },
+def _system(
+    recipe: AnyRecipe,
+    analysers: Sequence[Analyser],
+    scorings: Sequence[Scoring],
+    crossed: CrossValidated,
+    tail: Tail,
+) -> Stored:
+    calibrator = crossed.calibrator
+    bounds = UNBOUNDED if calibrator.weighting else calibrator.voice_bounds
+    members = [
+        Calibrated(
+            analyser,
+            dict.fromkeys(
+                analyser.methods,
+                Backend(scoring, None, Calibration.line(*line), None, bounds, tail),
+            ),
         )
-        for member, line in zip(members, calibrator.lines, strict=True)
+        for analyser, scoring, line in zip(analysers, scorings, calibrator.lines, strict=True)
     ]
     if isinstance(recipe, Fusion) and calibrator.weighting:
         weighting = replace(calibrator.weighting, bounds=calibrator.voice_bounds)
-        return Fused(recipe, calibrated, weighting)
-    return calibrated[0]
+        return Fused(recipe, members, weighting, tail)
+    return members[0]

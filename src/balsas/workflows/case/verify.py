@@ -2,26 +2,40 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
 import balsas
-from balsas.audio.source import hash_of
+from balsas.audio.detector import Detector
+from balsas.audio.parts import part_of
+from balsas.audio.recording import survey
+from balsas.audio.source import as_source, hash_of
 from balsas.core.errors import InputError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent
 from balsas.core.refusals import attempt
+from balsas.core.speech import Speech
 from balsas.core.verbal import band_of, two_figures
 from balsas.formats.case import Case, read_case
 from balsas.formats.files import PathLike
+from balsas.migration import cases as old_cases
+from balsas.migration.systems import current_system
 from balsas.system.calibrated import Calibrated
 from balsas.system.storage import load_system
 from balsas.workflows.case import findings
 from balsas.workflows.case.population import Population, choose_population
 from balsas.workflows.case.rendering import Renderer
-from balsas.workflows.case.results import FORMAT, CaseResult, CaseVerification, Difference, Finding
+from balsas.workflows.case.results import (
+    FORMAT,
+    CaseResult,
+    CaseVerification,
+    Difference,
+    ExhibitRecord,
+    Finding,
+)
 from balsas.workflows.case.run import (
     CASE,
     INPUTS,
@@ -86,12 +100,16 @@ def verify_case(
     warnings = []
     if not differences and not any(one.part == "system" for one in changed):
         recorded = attempt(lambda path: _read(path, CaseResult), folder / RESULT)
-        if recorded and recorded.software.get("balsas") != balsas.__version__:
+        if is_old := inputs.format < FORMAT:
+            warnings.append(old_cases.notice_for(inputs.format))
+        elif recorded and recorded.software.get("balsas") != balsas.__version__:
             warnings.append(f"the case was run with Balsas {recorded.software.get('balsas')}")
         network = folder / NETWORK if NETWORK in inputs.outputs else None
         compute = Compute(count_threads(threads), network=network)
         with serial_algebra():
-            if recorded:
+            if recorded and is_old:
+                differences += _compare_recorded(folder, recorded, places, compute)
+            elif recorded:
                 differences += _repeat(folder, case, recorded, places, chosen, compute, progress)
     return CaseVerification(not differences + changed, differences + changed, warnings)
 
@@ -141,6 +159,37 @@ def _repeat(
         if (old.ratio, old.band) != worded:
             yield Difference("number", f"{name}: its ratio or its words are not those of its llr")
         yield from _changed_fit(name, old, new)
+
+
+def _compare_recorded(
+    folder: Path, recorded: CaseResult, places: Mapping[str, Path], compute: Compute
+) -> Iterator[Difference]:
+    """Each ratio from its stored system, on the speech that the result says was used."""
+    for finding in recorded.findings:
+        if finding.llr is None or not finding.validation or not finding.folder:
+            continue
+        path = folder / finding.folder / SYSTEM
+        system = load_system(path, compute, current_system(path))
+        used = partial(_used_speech, places, system.detector)
+        known = {(one.sha256, s.intervals): s for one in recorded.known for s in used(one).values()}
+        voices = used(next(one for one in recorded.questioned if one.id == finding.questioned))
+        llr = findings.weigh_speech(system, finding.validation, [*known.values()], voices).llr
+        if abs(llr - finding.llr) > old_cases.TOLERANCE:
+            name = f"{finding.questioned}, {finding.method}"
+            yield Difference("number", f"{name}: the llr was {finding.llr:.3f}, and is {llr:.3f}")
+
+
+def _used_speech(
+    places: Mapping[str, Path], detector: Detector, exhibit: ExhibitRecord
+) -> dict[str, Speech]:
+    channels = survey(as_source(places[exhibit.path]), detector).channels
+    return {
+        voice.name: part
+        for voice in exhibit.voices
+        if voice.used
+        and (speech := channels[voice.channel])
+        and (part := part_of(speech, voice.intervals))
+    }
 
 
 def _changed_fit(name: str, old: Finding, new: Finding) -> Iterator[Difference]:
@@ -201,6 +250,8 @@ def _how(found: str | None, recorded: str) -> str:
 def _read(path: Path, kind: Any) -> Any:
     try:
         content = json.loads(path.read_bytes())
+        if content["format"] < 1:
+            raise ValueError(content["format"])
         if content["format"] > FORMAT:
             raise InputError("bad_case", f"{path}: made by a newer Balsas; upgrade to verify it")
         return TypeAdapter(kind).validate_python(content)

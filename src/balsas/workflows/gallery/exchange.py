@@ -13,6 +13,7 @@ from balsas.core.names import clean_metadata, clean_name
 from balsas.formats.archive import read_archive
 from balsas.formats.blobs import DamagedBlobError, from_blob, to_blob
 from balsas.formats.files import check_output, replacing
+from balsas.migration.stores import StoreUpgrade
 from balsas.store import speakers
 from balsas.store.database import Transaction
 from balsas.store.speakers import GALLERY, Take, voice_from
@@ -86,20 +87,28 @@ def import_export(store: Store, path: Path, force: bool) -> Import:
                 cause = f"made by a newer Balsas (format {header['format']}); upgrade to open it"
                 raise InputError("bad_export", f"{path}: {cause}")
             archives = {role: b64decode(text) for role, text in header["systems"].items()}
+            upgrade = (
+                StoreUpgrade.of(path, archives) if header["format"] < GALLERY.version else None
+            )
+            archives = upgrade.archives if upgrade else archives
             own = read_archive(path, "system", archives["system"])[0]
         system = load_routed(path, store.compute, archives)
         store.check_asked(own, path)
         if store.database.exists():
             store.expect(system.fingerprint, f"that of {path}; re-enrol one of them")
         start = file.tell()
-        for _ in _records(path, file, system):  # a damaged one must not leave a gallery behind
+        for _ in _records(
+            path, file, system, upgrade
+        ):  # a damaged one must not leave a gallery behind
             pass
         store.make(system)
         file.seek(start)
         with store.database.writing() as transaction:
-            records = _records(path, file, system)
+            records = _records(path, file, system, upgrade)
             enrolled, added, known = _insert(store, transaction, records, force)
-    result = Import(system.recipe.name, enrolled, added, [], [])
+    result = Import(
+        system.recipe.name, enrolled, added, [], [f"{path}: {upgrade.notice}"] if upgrade else []
+    )
     for name, metadata, _, takes in known:
         outcome = add_takes(store, system, name, takes, metadata, force=force, partly=True)
         enrolled, added = enrolled + bool(outcome.added), added + len(outcome.added)
@@ -140,7 +149,9 @@ def _holds(transaction: Transaction, speaker: speakers.Speaker, record: _Record)
     return has_takes and record.metadata.items() <= speaker.metadata.items()
 
 
-def _records(path: Path, file: BinaryIO, system: Routed) -> Iterator[_Record]:
+def _records(
+    path: Path, file: BinaryIO, system: Routed, upgrade: StoreUpgrade | None
+) -> Iterator[_Record]:
     for count, line in enumerate(file):
         with _parsing(path):
             if (found := json.loads(line)) == {"speakers": count}:
@@ -155,7 +166,8 @@ def _records(path: Path, file: BinaryIO, system: Routed) -> Iterator[_Record]:
             }
             if not takes or not all(speakers.is_origin(take.origin) for take in takes.values()):
                 raise ValueError
-            voiceprint = system.unpack(from_blob(b64decode(found["voiceprint"])))
+            arrays = from_blob(b64decode(found["voiceprint"]))
+            voiceprint = system.unpack(upgrade.voiceprint(arrays) if upgrade else arrays)
             name, metadata = clean_name(found["name"]), clean_metadata(found["metadata"])
         yield _Record(name, metadata, voiceprint, [*takes.values()])
     raise InputError("bad_export", f"{path}: is cut short; export it again")

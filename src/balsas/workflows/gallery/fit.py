@@ -66,7 +66,7 @@ def rival(view: View, name: str, query: Query, own_score: float | None) -> str |
     """The other speaker whom a take fits better than its own, if there is one."""
     if not (ranking := attempt(view.likeliest, query)):
         return None
-    least = Threshold.at(_LOOKALIKE_RATE, view.state.size, math.inf).score
+    least = Threshold.at(_LOOKALIKE_RATE, view.state.size, view.finder.store.system.own.tail).score
     if own_score is not None:
         least = max(own_score, 0) if own_score >= MISFIT_SCORE else least
     keys = ranking.keys[ranking.scores > least][:2].tolist()

@@ -19,7 +19,7 @@ from balsas.workflows.gallery.takes import held_hashes, take_jobs
 from balsas.workflows.parallel import map_in_order, serial_algebra
 from balsas.workflows.roles import KnownLabels, KnownSpeakers, known_roles
 from balsas.workflows.selection import choose
-from balsas.workflows.stores import Store
+from balsas.workflows.stores import Store, announcing
 from balsas.workflows.systems import Settings
 
 
@@ -31,6 +31,7 @@ class Gallery(Store):
 
     kind = GALLERY
 
+    @announcing
     def enroll(
         self,
         name: str,
@@ -70,10 +71,12 @@ class Gallery(Store):
             [*(text for _, own in heard for text in own), *outcome.warnings],
         )
 
+    @announcing
     def prompt(self, name: str) -> results.Prompt:
         """Random digits for the caller to say. Pass its `prompt` to `verify`."""
         return verification.prompt(self, clean_name(name))
 
+    @announcing
     def verify(
         self,
         name: str,
@@ -95,6 +98,7 @@ class Gallery(Store):
                 self, clean_name(name), as_source(audio), choice, rate, text, prompt, text_method
             )
 
+    @announcing
     def identify(
         self,
         audio: AudioInput,
@@ -131,14 +135,17 @@ class Gallery(Store):
         with serial_algebra():
             return identification.identify(self, as_source(audio), choice, question)
 
+    @announcing
     def rename(self, name: str, new_name: str, *, force: bool = False) -> None:
         upkeep.rename(self, clean_name(name), clean_name(new_name), force)
 
+    @announcing
     def remove(self, name: str, *, take: PathLike | None = None) -> results.Removal:
         """Erase a speaker, or one take: by its id, its hash or its file's path."""
         with serial_algebra():
             return enrolment.remove(self, clean_name(name), None if take is None else str(take))
 
+    @announcing
     def import_from(
         self, source: PathLike, *, force: bool = False, progress: Progress = silent
     ) -> results.Import:
@@ -150,12 +157,14 @@ class Gallery(Store):
                 return exchange.import_export(self, Path(source), force)
             return bulk.enrol_roster(self, Path(source), force, progress)
 
+    @announcing
     def export(self, output: PathLike) -> int:
         """Write everything but the indexes, and return the number of speakers."""
         from balsas.workflows.gallery import exchange
 
         return exchange.export(self, Path(output))
 
+    @announcing
     def reenroll(
         self,
         output: PathLike,
@@ -176,14 +185,17 @@ class Gallery(Store):
         with serial_algebra():
             return reenrol(self, Path(output), opener, Path(audio) if audio else None, progress)
 
+    @announcing
     def check(self) -> results.Check:
         return upkeep.check(self)
 
+    @announcing
     def reorganize(self) -> results.Reorganisation:
         """Build the speaker tree and the vector index afresh."""
         with serial_algebra():
             return upkeep.reorganise(self)
 
+    @announcing
     def tree(self, *, plot: PathLike | None = None) -> Branch[str]:
         with serial_algebra():
             found = upkeep.speaker_tree(self)
@@ -193,6 +205,7 @@ class Gallery(Store):
             plot_tree(Path(plot), found)
         return found
 
+    @announcing
     def list(self, name: str | None = None) -> results.Listing:
         """Every speaker, or one, with their takes."""
         return upkeep.listing(self, None if name is None else clean_name(name))

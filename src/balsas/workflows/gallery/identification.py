@@ -1,6 +1,7 @@
 """Who among the enrolled is speaking, if anyone?"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, get_args
@@ -8,10 +9,11 @@ from typing import Any, get_args
 import numpy as np
 
 from balsas.audio.source import Source
+from balsas.backend.tail import Strangers
 from balsas.core.errors import InputError, UsageError
 from balsas.core.refusals import attempt, naming
 from balsas.core.words import Words
-from balsas.decisions.rates import Threshold
+from balsas.decisions.rates import Threshold, reason_for_refusal
 from balsas.store import speakers
 from balsas.store.search import Ranking, View, Way
 from balsas.system.base import System
@@ -70,7 +72,7 @@ def identify(store: Store, source: Source, choice: Choice, question: Question) -
     def answer(view: View) -> Identification:
         # Every voice is one more chance of a false alarm.
         comparisons = view.state.size * len(probes)
-        threshold = Threshold.at(question.false_alarm, comparisons, routed.own.greatest_llr)
+        threshold = partial(Threshold.at, question.false_alarm, comparisons, routed.own.tail)
         with naming(source.name):
             voices = [
                 _answer(view, system, found, probe, question, threshold)
@@ -84,7 +86,7 @@ def identify(store: Store, source: Source, choice: Choice, question: Question) -
             candidates=best.candidates,
             false_alarm=question.false_alarm if is_open else None,
             threshold=best.threshold,
-            extrapolated=is_open and threshold.is_extrapolated,
+            extrapolated=is_open and threshold().is_extrapolated,
             search=view.way,
             enrolled=view.state.size,
             voices=voices,
@@ -103,7 +105,12 @@ def candidates_of(view: View, ranking: Ranking, top: int) -> list[Candidate]:
 
 
 def _answer(
-    view: View, system: System, found: Found, probe: Any, question: Question, threshold: Threshold
+    view: View,
+    system: System,
+    found: Found,
+    probe: Any,
+    question: Question,
+    threshold: Callable[[Strangers | None], Threshold],
 ) -> IdentifiedVoice:
     query: Query = probe[0] if question.words else probe
     count = max(question.top, _WORD_CHECKS) if question.words else question.top
@@ -121,13 +128,15 @@ def _answer(
         candidates, models = candidates_of(view, ranking, count), ranking.models
     if question.words and candidates and not question.closed_set:
         candidates = _with_words(view, system, probe, candidates, question)
-    reason, least = None, threshold.score
-    if candidates and not question.words:
-        least = threshold.for_pair(partial(_score_at, view, candidates[0].name, query))
+    reason, strangers = None, None
+    if candidates and not (question.words or question.closed_set):
+        best = speakers.named(view.transaction, candidates[0].name)
+        strangers = view.strangers(query, best.voiceprint)
+    least = threshold(strangers).score
     if not candidates:
         reason = "no_matching_group" if view.state.size else "empty_gallery"
     elif candidates[0].score < least and not question.closed_set:
-        reason = "insufficient_evidence"
+        reason = reason_for_refusal(max(candidate.score for candidate in candidates))
     return IdentifiedVoice(
         found.name,
         found.speech.channel,
@@ -154,12 +163,6 @@ def _with_words(
     if not (scored := [one for candidate in candidates if (one := attempt(rescore, candidate))]):
         raise InputError("not_enrolled", "none of the likeliest speakers has enrolled this text")
     return scored if question.svm else sorted(scored, key=lambda one: -one.score)
-
-
-def _score_at(view: View, name: str, query: Query, deviations: float) -> float:
-    store = view.finder.store
-    known = store.one(view.transaction, speakers.named(view.transaction, name).voiceprint)
-    return store.system.score_at(deviations, known, query)
 
 
 def _strength(voice: IdentifiedVoice) -> float:

@@ -84,6 +84,7 @@ class Verification(Result):
     method: str
     speaker: str
     accepted: bool
+    reason: str | None  # why it is not
     llr: float
     score: float
     false_accept: float

@@ -2,6 +2,8 @@
 
 from balsas.core.branch import Branch
 from balsas.core.errors import InputError, UsageError
+from balsas.core.method import STATISTICS
+from balsas.methods.registry import make_recipe, needs_text
 from balsas.store import speakers
 from balsas.store.search import View
 from balsas.store.voiceprints import SMALL, VAULT
@@ -14,6 +16,8 @@ from balsas.workflows.gallery.results import (
     TakeEntry,
 )
 from balsas.workflows.stores import Store
+
+_NAMED = 5  # speakers in one warning
 
 
 def listing(store: Store, name: str | None) -> Listing:
@@ -45,14 +49,15 @@ def rename(store: Store, old: str, new: str, force: bool) -> None:
 
 
 def check(store: Store) -> Check:
-    """Reads every record, and writes nothing. Damage is an error."""
+    """Reads every record. Damage is an error."""
     with store.database.reading() as transaction:
         store.check_systems(transaction)
-        people = takes = 0
-        for _, own in speakers.everyone(transaction):
+        people, takes, lacking = 0, 0, []
+        for speaker, own in speakers.everyone(transaction):
             people, takes = people + 1, takes + len(own)
-            for _, _, row in own:
-                VAULT.get(transaction, row)
+            held = [VAULT.get(transaction, row) for _, _, row in own]
+            if not all(any(name.endswith(f":{STATISTICS}") for name in one) for one in held):
+                lacking.append(speaker.name)
         stale = store.voiceprints.check(transaction, takes)
         joined = "speakers JOIN voiceprints v ON v.id = voiceprint"
         counts = [
@@ -61,7 +66,19 @@ def check(store: Store) -> Check:
         ]
         if counts != [people, people, people, takes]:
             raise store.database.damaged("a speaker lacks takes or a voiceprint")
+    header = store.header()
+    if lacking and not needs_text(make_recipe(header["method"], header["settings"])):
+        stale.append(_lack_statistics(store, lacking))
     return Check(True, people, takes, stale)
+
+
+def _lack_statistics(store: Store, names: list[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+    return (
+        f"{store.path}: takes of {', '.join(map(repr, names[:_NAMED]))}{more} are from an earlier "
+        "release, and lack the statistics that show a distortion shared with a caller; enrol them "
+        f"again with `balsas gallery reenroll {store.path} -o NEW`, or remove and add those takes"
+    )
 
 
 def reorganise(store: Store) -> Reorganisation:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from balsas.audio.source import Source
+from balsas.backend.tail import Strangers
 from balsas.core.errors import InputError, UsageError
 from balsas.core.refusals import naming
 from balsas.core.words import Words, parse_words
-from balsas.decisions.rates import Threshold
+from balsas.decisions.rates import Threshold, reason_for_refusal
 from balsas.store import prompts, speakers
+from balsas.store.search import View
 from balsas.store.speakers import Take
 from balsas.system.base import Enrolment, System
 from balsas.workflows.exhibits import analyse_file
@@ -57,33 +58,38 @@ def verify(
     words = () if text is None else parse_words(str(text))
     with store.database.reading() as transaction:
         speaker = speakers.named(transaction, name)
-        if words:
-            takes = speakers.takes_of(transaction, speaker)
-        else:
-            known: Any = store.voiceprints.one(transaction, speaker.voiceprint)
-    if words:
-        with naming(repr(name)):
-            known = worded_enrolment(system, takes, words)
+        takes = speakers.takes_of(transaction, speaker) if words else []
+    with naming(repr(name)):
+        worded = worded_enrolment(system, takes, words) if words else None
 
     # As for a known recording, a second voice is refused: it could be the one that is accepted.
     found = analyse_file(system, source, Role(True, words, replace(choice, side="questioned")))
     voice = one_take(source.name, found.found, found.voices, system, "questioned")
+
+    def with_strangers(view: View) -> tuple[Enrolment, Strangers]:
+        key = speakers.named(view.transaction, name).voiceprint
+        return store.voiceprints.one(view.transaction, key), view.strangers(probe, key)
+
     with naming(source.name):
         probe = system.prepare(voice)
+        # The others spoke freely, so they do not show what a stranger scores with given words.
+        known, strangers = (
+            (worded, None) if words else store.finder.run("exhaustive", with_strangers)[0]
+        )
         weighed = system.weigh([known], probe)
         says_text = system.details(known, probe).get("says_text")
-    threshold = Threshold.at(false_accept, 1, routed.own.greatest_llr)
-    least = threshold.score
-    if not words:  # the cohort speaks freely
-        least = threshold.for_pair(lambda deviations: routed.score_at(deviations, known, probe))
+    score = float(weighed.score[0])
+    threshold = Threshold.at(false_accept, 1, routed.own.tail, strangers)
+    reason = "other_text" if says_text is False else reason_for_refusal(score)
     return Verification(
         method=system.recipe.name,
         speaker=name,
-        accepted=bool(weighed.score[0] >= least),
+        accepted=score >= threshold.score,
+        reason=None if score >= threshold.score else reason,
         llr=float(weighed.llr[0]),
-        score=float(weighed.score[0]),
+        score=score,
         false_accept=false_accept,
-        threshold=least,
+        threshold=threshold.score,
         extrapolated=threshold.is_extrapolated,
         says_text=says_text,
         speech_seconds=round(voice.condition.speech_seconds, 2),

@@ -10,6 +10,7 @@ from balsas.core.arrays import Array
 from balsas.core.progress import Progress, silent, tracked
 from balsas.features.filterbank import BINS
 from balsas.learn.tdnn import LossGradient, Tdnn, train
+from balsas.simulation.chain import Surroundings
 from balsas.simulation.scenes import STEPS, Scene, draw_scene
 from balsas.workflows.parallel import map_in_order
 
@@ -23,6 +24,7 @@ _QUALITY_WEIGHT = 0.3
 def draw_scenes(
     speech: Sequence[Array],
     noises: Mapping[str, Sequence[Array]],
+    rooms: Sequence[Array],
     *,
     threads: int | None = None,
     progress: Progress = silent,
@@ -31,7 +33,8 @@ def draw_scenes(
     classes = sorted(noises)
 
     def draw(seed: int) -> Scene:
-        return draw_scene(speech, noises[classes[seed % len(classes)]], np.random.default_rng(seed))
+        around = Surroundings(noises[classes[seed % len(classes)]], rooms)
+        return draw_scene(speech, around, np.random.default_rng(seed))
 
     drawn = map_in_order(draw, range(_SCENES), threads)
     scenes = list(tracked(drawn, _SCENES, "Simulating scenes", progress))

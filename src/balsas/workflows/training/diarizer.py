@@ -8,10 +8,11 @@ import numpy as np
 
 from balsas.audio.recording import survey
 from balsas.audio.source import SampleSource
-from balsas.calibration.ratio import Calibration
+from balsas.backend.calibration import Calibration, quality_terms
 from balsas.core.arrays import Array
-from balsas.core.method import Band, suitable_bands
+from balsas.core.method import VECTOR, Band, suitable_bands
 from balsas.core.progress import Progress, tracked
+from balsas.core.refusals import attempt
 from balsas.core.speech import RATE, Condition
 from balsas.core.trace import Trace, Tracer
 from balsas.diarization.cells import Cells
@@ -20,13 +21,17 @@ from balsas.diarization.diarizer import LEAST_SECONDS
 from balsas.diarization.scene import Scene
 from balsas.diarization.space import BUILT_IN_TUNING, NETWORK_TUNING, Judge, Space, Tuning
 from balsas.learn.linkage import renumbered
+from balsas.learn.vectors import coarsen, principal_axes
 from balsas.simulation.conversations import draw_conversation
+from balsas.system.calibrated import Calibrated, Sides
 from balsas.system.diarizers import NETWORK
 from balsas.workflows.parallel import map_in_order
-from balsas.workflows.training.takes import Session, Studio, read_session
+from balsas.workflows.training.takes import Augmenter, Session, read_session
 
 _CONVERSATIONS = 1000
 _TALKERS = (1, 1, 1, 2, 2, 2, 3, 4, 5, 6)
+_AMPLE = 5  # utterances in a session
+_AXES, _AXIS_TAKES = 128, 2
 _CLOSEST_PAIRS = 3  # at each step, the pairs that a decision is really about
 
 
@@ -38,10 +43,28 @@ class Example:
     speakers: Array  # who talks most in each cell
 
 
+def fit_voice_axes(
+    system: Calibrated, sessions: Sequence[Session], augmenter: Augmenter, threads: int
+) -> dict[str, Array]:
+    """For each band of a gmm-ubm system, the principal axes of its compensated vectors."""
+
+    def sides(session: Session) -> list[Sides]:
+        takes = (made.speech for made in augmenter.takes(session, range(_AXIS_TAKES)))
+        long = (speech for speech in takes if speech.condition.speech_seconds >= LEAST_SECONDS)
+        return [system.prepare(voice) for one in long if (voice := attempt(system.analyse, one))]
+
+    found = [one for own in map_in_order(sides, sessions, threads) for one in own]
+    vectors = {
+        band: np.array([one[band].features[VECTOR] for one in found if band in one])
+        for band in system.backends
+    }
+    return {band: coarsen(principal_axes(own, _AXES), steps=16) for band, own in vectors.items()}
+
+
 def fit_judges(
     tracers: Mapping[str, Tracer],
     sessions: Sequence[Session],
-    studio: Studio,
+    augmenter: Augmenter,
     threads: int,
     progress: Progress,
 ) -> dict[str, Judge]:
@@ -50,11 +73,13 @@ def fit_judges(
     def hear(number: int) -> dict[str, Example]:
         rng = np.random.default_rng(number)
         talkers = _choose_talkers(sessions, number % 3 == 0, rng)
-        voices = [np.concatenate(read_session(session, studio.warn)) for session in talkers]
+        voices = [np.concatenate(read_session(session, augmenter.warn)) for session in talkers]
         made = draw_conversation(
-            voices, rng.uniform(8, 30) * len(voices) ** 0.8, studio.noises, rng
+            voices, rng.uniform(8, 30) * len(voices) ** 0.8, augmenter.surroundings, rng
         )
-        found = survey(SampleSource("talk", made.samples[:, None], RATE), studio.detector).distinct
+        found = survey(
+            SampleSource("talk", made.samples[:, None], RATE), augmenter.detector
+        ).distinct
         if not found or (speech := found[0]).condition.speech_seconds < LEAST_SECONDS:
             return {}
         cells = Cells.of(speech.intervals)
@@ -83,17 +108,22 @@ def fit_judge(examples: Sequence[Example], tuning: Tuning) -> Judge:
     rows = [row for example in examples for row in _decisions(example, space, tuning)]
     cosines, first, second, is_same = map(np.concatenate, zip(*rows, strict=True))
     speakers = len(np.unique(np.concatenate([example.speakers for example in examples])))
-    return Judge(space, Calibration.fit(cosines, first, second, is_same, speakers // 3), tuning)
+    calibration = Calibration.fit(cosines, quality_terms(first, second), is_same, speakers // 3)
+    return Judge(space, calibration, tuning)
 
 
 def _choose_talkers(
     sessions: Sequence[Session], brief: bool, rng: np.random.Generator
 ) -> list[Session]:
-    """Mostly of one sex, which is the hard case. `brief` ones bring many more speakers."""
+    """Of one population, and mostly of one sex, which is the hard case.
+
+    `brief` ones bring many more speakers.
+    """
     count, sex = rng.choice(_TALKERS), rng.choice(["m", "f", "m", "f", ""])
-    pool = [s for s in sessions if (len(s.utterances) == 1) == brief and sex in ("", s.sex)]
-    drawn = (pool[index] for index in rng.permutation(len(pool))[:20])
-    return list({session.speaker: session for session in drawn}.values())[:count]
+    pool = [s for s in sessions if (len(s.utterances) < _AMPLE) == brief and sex in ("", s.sex)]
+    drawn = [pool[index] for index in rng.permutation(len(pool))]
+    alike = [session for session in drawn if session.group[0] == drawn[0].group[0]][:20]
+    return list({session.speaker: session for session in alike}.values())[:count]
 
 
 def _main_talkers(cells: Cells, turns: Sequence[tuple[float, float, int]]) -> Array:

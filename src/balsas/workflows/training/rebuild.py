@@ -4,9 +4,10 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from balsas.audio.detector import Detector
-from balsas.calibration.fitting import Validation
+from balsas.backend.fitting import Validation
 from balsas.core.arrays import Array
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute
@@ -18,18 +19,20 @@ from balsas.methods.fusion import Fusion
 from balsas.methods.phonetic import classifier
 from balsas.methods.registry import BUILT_IN, DEFAULT, make_recipe, needs_text, shipped_labels
 from balsas.parameters import parameter_file
+from balsas.simulation.chain import Surroundings
 from balsas.system import diarizers
+from balsas.system.calibrated import Calibrated
 from balsas.system.storage import load_members, load_system, save_system
 from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
 from balsas.workflows.prompts import SHARED_WORDS
 from balsas.workflows.systems import naming_remedies
 from balsas.workflows.training.classes import fit_classifiers, label_frames
 from balsas.workflows.training.detector import draw_scenes, fit_detector
-from balsas.workflows.training.diarizer import fit_judges
+from balsas.workflows.training.diarizer import fit_judges, fit_voice_axes
 from balsas.workflows.training.shared_words import fit_shared_words
 from balsas.workflows.training.systems import fit_systems
-from balsas.workflows.training.takes import Session, Studio, group_sessions, read_session
-from balsas.workflows.training.train import read_noises
+from balsas.workflows.training.takes import Augmenter, Session, group_sessions, read_session
+from balsas.workflows.training.train import read_noises, read_rooms
 
 PARTS = [
     "detector",
@@ -38,6 +41,8 @@ PARTS = [
     SHARED_WORDS,
     diarizers.NAME,
 ]  # each rests on those before it
+# Each folder of speakers, and whether its people are anonymous or children.
+_SPEECH = {"train": False, "cohort": False, "diverse/train": True}
 
 
 def rebuild(
@@ -48,30 +53,31 @@ def rebuild(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> dict[str, dict[str, Validation]]:
-    """`data` holds speech/train, speech/cohort, speech/digits and noise. `only` names `PARTS`."""
+    """`data` holds the folders that docs/training.md lists. `only` names some of `PARTS`."""
     if unknown := set(only) - set(PARTS):
         raise UsageError("unknown_method", f"no {min(unknown)!r}; choose from {', '.join(PARTS)}")
     wanted = set(only or PARTS)
     compute = Compute(count_threads(threads), exact=False)
     output.mkdir(parents=True, exist_ok=True)
-    sessions, noises = read_training_data(data)
+    read = read_training_data(data)
+    sessions = read.sessions
     # Four takes of each digit make a session, so that calibration meets repeated enrolment.
     spoken = read_population(data / "speech/digits")
     digits = group_sessions(replace(one, session=str(int(one.session) // 4)) for one in spoken)
     with naming_remedies(), serial_algebra():
         if "detector" in wanted:
             speech = read_speech(sessions, threads, progress)
-            scenes = draw_scenes(speech, noises, threads=threads, progress=progress)
+            scenes = draw_scenes(
+                speech, read.noises, read.rooms, threads=threads, progress=progress
+            )
             pooled = [scene for group in scenes.values() for scene in group]
             fit_detector(pooled, progress=progress).save(parameter_file("detector", output))
         detector = Detector.load(parameter_file("detector", output))
         if classifier.NAME in wanted:
             fitted = fit_classifiers(label_frames(sessions, detector, progress))
             classifier.save_classifiers(parameter_file(classifier.NAME, output), fitted)
-        studio = Studio(
-            detector, [clip for group in noises.values() for clip in group], True, _warn
-        )
-        workshop = _Workshop(output, studio, compute, progress)
+        augmenter = Augmenter(detector, read.surroundings, True, _warn)
+        workshop = _Workshop(output, augmenter, compute, progress)
         free = [label for label in shipped_labels() if not needs_text(make_recipe(label))]
         validations = workshop.fit([label for label in free if label in wanted], sessions)
         validations |= workshop.fit(
@@ -87,7 +93,7 @@ def rebuild(
 @dataclass(frozen=True)
 class _Workshop:
     output: Path
-    studio: Studio
+    augmenter: Augmenter
     compute: Compute
     progress: Progress
 
@@ -98,7 +104,9 @@ class _Workshop:
         members = (m for recipe in recipes if isinstance(recipe, Fusion) for m in recipe.members)
         kept = Fusion(tuple(label for label in members if label not in labels))
         ready = load_members(kept, self.compute, self.output)
-        fitted = fit_systems(recipes, sessions, self.studio, self.compute, self.progress, ready)
+        fitted = fit_systems(
+            recipes, sessions, self.augmenter, self.compute, self.progress, ready, for_anyone=True
+        )
         for label, found in zip(labels, fitted, strict=True):
             save_system(parameter_file(label, self.output), found.system, shipped=True)
         return {label: found.validations for label, found in zip(labels, fitted, strict=True)}
@@ -106,7 +114,7 @@ class _Workshop:
     def fit_shared_words(self, labels: list[str], digits: list[Session]) -> None:
         def fit(label: str) -> float:
             system = load_system(parameter_file(label, self.output), self.compute)
-            return fit_shared_words(system, digits, replace(self.studio, simulate=False))
+            return fit_shared_words(system, digits, replace(self.augmenter, simulate=False))
 
         found = map_in_order(fit, labels, self.compute.threads)
         shifts = dict(
@@ -120,22 +128,38 @@ class _Workshop:
         neural = load_system(parameter_file(DEFAULT, self.output), self.compute)
         if (network := diarizers.network_tracer(neural)) is None:
             raise UsageError("model_mismatch", "the diarizer needs a CAM++ network")
-        built_in = diarizers.mixture_tracers(parameter_file(BUILT_IN, self.output))
+        mixtures = load_system(parameter_file(BUILT_IN, self.output), self.compute)
+        assert isinstance(mixtures, Calibrated)
+        axes = fit_voice_axes(mixtures, sessions, self.augmenter, self.compute.threads)
+        built_in = diarizers.mixture_tracers(mixtures, axes)
         tracers: dict[str, Tracer] = {
             diarizers.NETWORK: network,
             **{str(band): one for band, one in built_in.items()},
         }
-        judges = fit_judges(tracers, sessions, self.studio, self.compute.threads, self.progress)
-        diarizers.save_judges(parameter_file(diarizers.NAME, self.output), judges, network)
+        judges = fit_judges(tracers, sessions, self.augmenter, self.compute.threads, self.progress)
+        diarizers.save_judges(parameter_file(diarizers.NAME, self.output), judges, network, axes)
 
 
-def read_training_data(data: Path) -> tuple[list[Session], dict[str, list[Array]]]:
-    """The speakers' sessions, and the noises by class."""
-    utterances = read_population(data / "speech/train") + read_population(data / "speech/cohort")
+class TrainingData(NamedTuple):
+    sessions: list[Session]
+    noises: dict[str, list[Array]]  # by class
+    rooms: list[Array]
+
+    @property
+    def surroundings(self) -> Surroundings:
+        return Surroundings([clip for group in self.noises.values() for clip in group], self.rooms)
+
+
+def read_training_data(data: Path) -> TrainingData:
+    sessions = [
+        replace(session, is_private=is_private)
+        for name, is_private in _SPEECH.items()
+        for session in group_sessions(read_population(data / "speech" / name))
+    ]
+    sessions.sort(key=lambda session: (session.speaker, session.name))
     classes = sorted(folder for folder in (data / "noise").iterdir() if folder.is_dir())
-    return group_sessions(utterances), {
-        folder.name: read_noises(folder, _warn) for folder in classes
-    }
+    noises = {folder.name: read_noises(folder, _warn) for folder in classes}
+    return TrainingData(sessions, noises, read_rooms(data / "rooms", _warn))
 
 
 def read_speech(sessions: list[Session], threads: int | None, progress: Progress) -> list[Array]:

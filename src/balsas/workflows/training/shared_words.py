@@ -6,17 +6,17 @@ import numpy as np
 
 from balsas.core.refusals import attempt
 from balsas.system.base import System
-from balsas.workflows.training.takes import Session, Studio
+from balsas.workflows.training.takes import Augmenter, Session
 
 _SESSIONS_EACH = 5
 
 
-def fit_shared_words(system: System, sessions: Sequence[Session], studio: Studio) -> float:
+def fit_shared_words(system: System, sessions: Sequence[Session], augmenter: Augmenter) -> float:
     """The shift of the log ratio with the least cross-entropy, on prompts as they were recorded."""
     known, probes = [], []
     for speaker in sorted({session.speaker for session in sessions}):
         for session in [s for s in sessions if s.speaker == speaker][:_SESSIONS_EACH]:
-            for made in studio.spoken_takes(session, (0, 1, 3, 5)):
+            for made in augmenter.spoken_takes(session, (0, 1, 3, 5)):
                 voice = attempt(system.analyse, made.speech)
                 if voice and made.number == 0:
                     known.append((session, system.enrol(voice)))

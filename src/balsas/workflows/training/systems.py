@@ -3,13 +3,14 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from balsas.calibration.fitting import MIN_SPEAKERS, Validation, fit_backend
+from balsas.backend.fitting import Validation, fit_backend
+from balsas.backend.trials import MIN_SPEAKERS
 from balsas.core.errors import InputError
-from balsas.core.method import Compute, Recipe
+from balsas.core.method import Compute, Needs, Recipe
 from balsas.core.progress import Progress, tracked
 from balsas.core.speech import Speech
 from balsas.methods.fusion import Fusion
@@ -18,10 +19,10 @@ from balsas.system.analyser import Analyser, fit_analyser
 from balsas.system.calibrated import Calibrated
 from balsas.system.storage import Stored
 from balsas.workflows.parallel import map_in_order
-from balsas.workflows.training import corpus
 from balsas.workflows.training.corpus import Entry, analyse_population, takes_of
 from balsas.workflows.training.fusion import fit_fusion
-from balsas.workflows.training.takes import Session, Studio
+from balsas.workflows.training.plan import MOST_SESSION_TAKES
+from balsas.workflows.training.takes import Augmenter, Session
 
 
 @dataclass(frozen=True)
@@ -33,29 +34,35 @@ class Fitted:
 def fit_systems(
     recipes: Sequence[AnyRecipe],
     sessions: Sequence[Session],
-    studio: Studio,
+    augmenter: Augmenter,
     compute: Compute,
     progress: Progress,
     ready: Sequence[Calibrated] = (),
+    *,
+    for_anyone: bool = False,
 ) -> list[Fitted]:
     """The recipes share one rendering of the population, which is much of the work.
 
-    A fusion's members are fitted too, unless they are `ready` from this same population.
+    A fusion's members are fitted too, unless they are `ready` from this same population. A
+    system `for_anyone` has a cohort only if its scores have no scale without one: a cohort
+    raises every score of a voice that is unlike it.
     """
-    visits = Counter(session.speaker for session in sessions)
     systems = {system.recipe: system for system in ready}
     parts = list(dict.fromkeys(part for recipe in recipes for part in parts_of(recipe)))
-    backgrounds = {part: choose_background(visits, part.needs.background_share) for part in parts}
+    backgrounds = {part: choose_background(sessions, part.needs) for part in parts}
     analysers = [
         systems[part].analyser
         if part in systems
-        else _fit_analyser(part, backgrounds[part], sessions, studio, compute)
+        else _fit_analyser(part, backgrounds[part], sessions, augmenter, compute)
         for part in tracked(parts, len(parts), "Fitting backgrounds", progress)
     ]
-    entries = analyse_population(analysers, sessions, studio, compute.threads, progress)
+    entries = analyse_population(analysers, sessions, augmenter, compute.threads, progress)
 
     def calibrate(analyser: Analyser) -> tuple[Calibrated, dict[str, Validation]]:
-        return _fit_backends(analyser, entries, backgrounds[analyser.recipe])
+        needs = analyser.recipe.needs
+        if for_anyone and needs.steady:
+            needs = replace(needs, cohort=0)
+        return _fit_backends(analyser, needs, entries, backgrounds[analyser.recipe])
 
     new = [analyser for analyser in analysers if analyser.recipe not in systems]
     fitted: dict[AnyRecipe, Fitted] = {}
@@ -70,11 +77,13 @@ def fit_systems(
     return [fitted[recipe] for recipe in recipes]
 
 
-def choose_background(visits: Counter[str], share: float) -> frozenset[str]:
-    """Every speaker who has one session, and others too if those are too few."""
+def choose_background(sessions: Sequence[Session], needs: Needs) -> frozenset[str]:
+    """The speakers who shape the method itself: first those who have only one session."""
+    visits = Counter(session.speaker for session in sessions)
     returning = sum(count > 1 for count in visits.values())
-    order = sorted(visits, key=lambda name: (visits[name] > 1, zlib.crc32(ascii(name).encode())))
-    size = max(round(share * len(visits)), len(visits) - returning) if share else 0
+    able = {one.speaker for one in sessions if not (one.is_private and needs.keeps_background)}
+    order = sorted(able, key=lambda name: (visits[name] > 1, zlib.crc32(ascii(name).encode())))
+    size = round(needs.background_share * len(able))
     if (left := min(returning, len(visits) - size)) < MIN_SPEAKERS:
         aside = f", {returning - left} of whom must serve as background" if left < returning else ""
         raise InputError(
@@ -89,33 +98,31 @@ def _fit_analyser(
     recipe: Recipe,
     speakers: frozenset[str],
     sessions: Sequence[Session],
-    studio: Studio,
+    augmenter: Augmenter,
     compute: Compute,
 ) -> Analyser:
     own = [session for session in sessions if not speakers or session.speaker in speakers]
-    count = int(np.clip(recipe.needs.background_takes // len(own), 1, corpus.SESSION_TAKES[1]))
+    count = int(np.clip(recipe.needs.background_takes // len(own), 1, MOST_SESSION_TAKES))
 
     def render(index: int) -> list[Speech]:
-        return [made.speech for made in studio.takes(own[index], range(count))]
+        return [made.speech for made in augmenter.takes(own[index], range(count))]
 
     def background() -> Iterator[Speech]:
         order = np.random.default_rng(0).permutation(len(own))
         for takes in map_in_order(render, order, compute.threads, ahead=2):
             yield from takes
 
-    return fit_analyser(recipe, background, studio.detector, compute)
+    return fit_analyser(recipe, background, augmenter.detector, compute)
 
 
 def _fit_backends(
-    analyser: Analyser, entries: Sequence[Entry], background: frozenset[str]
+    analyser: Analyser, needs: Needs, entries: Sequence[Entry], background: frozenset[str]
 ) -> tuple[Calibrated, dict[str, Validation]]:
     backends, validations = {}, {}
     for band, method in analyser.methods.items():
-        takes = takes_of(entries, analyser, band)
+        takes = [take for take in takes_of(entries, analyser, band) if take]
         try:
-            backends[band], validation = fit_backend(
-                method, analyser.recipe.needs, takes, background
-            )
+            backends[band], validation = fit_backend(method, needs, takes, background)
         except InputError:
             if not backends:
                 raise

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,19 +14,20 @@ from balsas.audio.detector import Detector
 from balsas.audio.joining import join_clips
 from balsas.audio.recording import survey
 from balsas.audio.source import SampleSource, as_source
+from balsas.backend.takes import Distortion, LabelledTake
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.speech import MIN_SPEECH_SECONDS, RATE, Speech
 from balsas.core.words import Words, parse_words
 from balsas.formats.population import Utterance
-from balsas.simulation.chain import draw_chain, draw_noise, render
-from balsas.simulation.oddities import ODDITIES
+from balsas.simulation.chain import Surroundings, draw_chain, draw_noise, render
+from balsas.simulation.distortions import distort
 
 _SESSION_SECONDS = 180  # more of one occasion adds little
-_TAKE_SECONDS = (0.8, 2.2, 6.0, 14.0, 45.0)  # each span between these is equally likely
-_SIMULATED = 0.75
-_ODD_SECONDS = 10
-_ODD_SIMULATED = 0.3
+_TAKE_SECONDS = (0.8, 2.2, 6.0, 14.0, 45.0)
+_RENDERINGS = 3  # of each excerpt; one of them is as recorded
+_DISTORTED_SECONDS = (3.0, 7.0, 20.0)
+_SIMULATED_BEFORE_DISTORTION, _SIMULATED_PROMPTS = 0.3, 0.75
 _MOST_UTTERANCES, _PROMPT_UTTERANCES, _MOST_ROUNDS = 40, 7, 3
 _PAUSE_SECONDS = (0.03, 0.3)
 
@@ -34,9 +35,7 @@ _PAUSE_SECONDS = (0.03, 0.3)
 class Made(NamedTuple):
     number: int
     speech: Speech
-    simulated: bool
-    oddity: str = ""
-    words: Words = ()
+    labels: LabelledTake  # without features
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,17 @@ class Session:
     name: str
     sex: str
     utterances: tuple[Utterance, ...]
+    is_private: bool = False  # it may shape pooled statistics, but no voiceprint of it is kept
+
+    @property
+    def group(self) -> tuple[str, str]:
+        """Its population and language, where a manifest gives them."""
+        traits = self.utterances[0].traits
+        return traits.get("population", "").casefold(), traits.get("language", "").casefold()
+
+    def labels(self, speech: Speech) -> LabelledTake:
+        who = self.speaker, self.name, self.sex, *self.group, self.is_private
+        return LabelledTake({}, speech.condition, *who)
 
 
 def group_sessions(utterances: Iterable[Utterance]) -> list[Session]:
@@ -60,31 +70,41 @@ def group_sessions(utterances: Iterable[Utterance]) -> list[Session]:
 
 
 @dataclass(frozen=True)
-class Studio:
+class Augmenter:
     """Makes takes. The same session always gives the same ones."""
 
     detector: Detector
-    noises: Sequence[Array]
+    surroundings: Surroundings
     simulate: bool
     warn: Callable[[str], None]
 
     def takes(
-        self, session: Session, numbers: Iterable[int], oddities: Mapping[int, str] | None = None
+        self, session: Session, numbers: Iterable[int], distortions: Sequence[Distortion] = ()
     ) -> Iterator[Made]:
-        """The session's takes with these numbers. Some keep too little speech to count."""
+        """The takes with these numbers, then one for each distortion, numbered −1, −2 and so on.
+
+        Some keep too little speech to count.
+        """
         samples = np.concatenate([np.zeros(0, np.float32), *read_session(session, self.warn)])
         if len(samples) < MIN_SPEECH_SECONDS * RATE:
             return
-        for number, oddity in [*((number, "") for number in numbers), *(oddities or {}).items()]:
-            rng = generator_for(session, number)
-            if oddity:
-                take = ODDITIES[oddity](samples[: _ODD_SECONDS * RATE], rng)
-            else:
-                take = _excerpt(samples, rng)
-            for speech, simulated in self._record(
-                take, _ODD_SIMULATED if oddity else _SIMULATED, rng
-            ):
-                yield Made(number, speech, simulated, oddity)
+        for number in numbers:
+            excerpt, rendering = divmod(number, _RENDERINGS if self.simulate else 1)
+            rng = generator_for(session, 0, excerpt)
+            take = _excerpt(samples, _TAKE_SECONDS, rng)
+            if simulated := self.simulate and bool(rendering != rng.integers(_RENDERINGS)):
+                take = self._simulated(take, generator_for(session, 1, number))
+            for speech in self._speech_in(take):
+                labels = replace(session.labels(speech), excerpt=excerpt, simulated=simulated)
+                yield Made(number, speech, labels)
+        for index, distortion in enumerate(distortions):
+            rng = generator_for(session, 2, index)
+            take = _excerpt(samples, _DISTORTED_SECONDS, rng)
+            if self.simulate and rng.random() < _SIMULATED_BEFORE_DISTORTION:
+                take = self._simulated(take, rng)
+            for speech in self._speech_in(distort(take, *distortion)):
+                labels = replace(session.labels(speech), excerpt=-1 - index, distortion=distortion)
+                yield Made(-1 - index, speech, labels)
 
     def spoken_takes(self, session: Session, numbers: Iterable[int]) -> Iterator[Made]:
         """Takes whose words are known. Even ones enrol each text one to three times."""
@@ -105,29 +125,29 @@ class Studio:
             clips, texts = zip(*chosen, strict=True)
             take, _ = join_clips(clips, pause=int(rng.uniform(*_PAUSE_SECONDS) * RATE))
             words: Words = sum(texts, ())
-            expectant = replace(self, detector=self.detector.expecting(words))
-            for speech, simulated in expectant._record(take, _SIMULATED, rng):
-                yield Made(number, speech, simulated, words=words)
+            if simulated := self.simulate and rng.random() < _SIMULATED_PROMPTS:
+                take = self._simulated(take, rng)
+            for speech in self._speech_in(take, words):
+                own = replace(session.labels(speech), excerpt=number, simulated=simulated)
+                yield Made(number, speech, replace(own, words=words))
 
-    def _record(
-        self, take: Array, simulated_share: float, rng: np.random.Generator
-    ) -> Iterator[tuple[Speech, bool]]:
-        if simulated := self.simulate and rng.random() < simulated_share:
-            noise = draw_noise(len(take), self.noises, rng)
-            take = render(take, noise, draw_chain(rng), rng).samples
-        for speech in survey(SampleSource("take", take[:, None], RATE), self.detector).distinct:
-            if speech.condition.speech_seconds >= MIN_SPEECH_SECONDS:
-                yield speech, simulated
+    def _simulated(self, take: Array, rng: np.random.Generator) -> Array:
+        noise = draw_noise(len(take), self.surroundings.noises, rng)
+        return render(take, noise, draw_chain(rng, self.surroundings.rooms), rng).samples
+
+    def _speech_in(self, take: Array, words: Words = ()) -> list[Speech]:
+        heard = survey(SampleSource("take", take[:, None], RATE), self.detector.expecting(words))
+        return [one for one in heard.distinct if one.condition.speech_seconds >= MIN_SPEECH_SECONDS]
 
 
-def generator_for(session: Session, number: int) -> np.random.Generator:
+def generator_for(session: Session, *numbers: int) -> np.random.Generator:
     seed = zlib.crc32(f"{session.speaker}/{session.name}".encode(errors="replace"))
-    return np.random.default_rng([seed, number])
+    return np.random.default_rng([seed, *numbers])
 
 
-def _excerpt(samples: Array, rng: np.random.Generator) -> Array:
-    grid = np.linspace(0, 1, len(_TAKE_SECONDS))
-    seconds = math.exp(np.interp(rng.random(), grid, np.log(_TAKE_SECONDS)))
+def _excerpt(samples: Array, lengths: Sequence[float], rng: np.random.Generator) -> Array:
+    """Each span between two of the `lengths`, in seconds, is equally likely."""
+    seconds = math.exp(np.interp(rng.random(), np.linspace(0, 1, len(lengths)), np.log(lengths)))
     length = min(int(seconds * RATE), len(samples))
     return samples[int(rng.integers(len(samples) - length + 1)) :][:length]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from balsas.audio.decoding import read_mono
 from balsas.audio.detector import shipped_detector
 from balsas.audio.source import as_source
-from balsas.calibration.fitting import Validation
+from balsas.backend.fitting import Validation
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.method import Compute
@@ -18,11 +18,13 @@ from balsas.formats.archive import read_archive
 from balsas.formats.files import PathLike, check_output
 from balsas.formats.population import Utterance, read_population, recordings_under
 from balsas.methods.registry import DEFAULT, make_recipe, needs_text
+from balsas.simulation.chain import Surroundings
+from balsas.simulation.rooms import from_direct_path
 from balsas.system.storage import save_system
 from balsas.workflows.parallel import count_threads, serial_algebra
 from balsas.workflows.systems import Settings, naming_remedies
 from balsas.workflows.training.systems import fit_systems
-from balsas.workflows.training.takes import Studio, group_sessions
+from balsas.workflows.training.takes import Augmenter, group_sessions
 
 _MAX_NOISE_SECONDS = 30
 _MAX_NOISE_CLIPS = 500
@@ -47,6 +49,7 @@ def train(
     method: str | None = None,
     settings: Settings | None = None,
     noise: PathLike | None = None,
+    rooms: PathLike | None = None,
     simulate: bool = True,
     exact: bool = False,
     threads: int | None = None,
@@ -54,8 +57,8 @@ def train(
 ) -> Training:
     """Fit background, cohort and calibration on `population`, and write the system to `output`.
 
-    With `simulate`, most takes pass through random rooms, noises and codecs; `noise` is a
-    folder of recorded noises to use beside the synthetic ones.
+    With `simulate`, most takes pass through random rooms, noises and codecs. `noise` and
+    `rooms` are folders of recorded noises and impulse responses to use beside the synthetic ones.
     """
     recipe = make_recipe(method or DEFAULT, settings)
     compute = Compute(count_threads(threads), exact)
@@ -69,10 +72,11 @@ def train(
     sessions = group_sessions(utterances)
     warnings: list[str] = []
     noises = read_noises(Path(noise), warnings.append) if noise else []
-    studio = Studio(shipped_detector(), noises, simulate, warnings.append)
+    around = Surroundings(noises, read_rooms(Path(rooms), warnings.append) if rooms else [])
+    augmenter = Augmenter(shipped_detector(), around, simulate, warnings.append)
     try:
         with naming_remedies(), serial_algebra():
-            (fitted,) = fit_systems([recipe], sessions, studio, compute, progress)
+            (fitted,) = fit_systems([recipe], sessions, augmenter, compute, progress)
     except InputError as error:
         example = (
             f" ({len(set(warnings))} files unusable, e.g. {min(warnings)})" if warnings else ""
@@ -108,5 +112,10 @@ def read_noises(folder: Path, warn: Callable[[str], None]) -> list[Array]:
         except InputError as error:
             warn(str(error))
     if not clips:
-        raise InputError("not_audio", f"{folder}: holds no recordings of noise")
+        raise InputError("not_audio", f"{folder}: holds no recordings")
     return clips
+
+
+def read_rooms(folder: Path, warn: Callable[[str], None]) -> list[Array]:
+    """Measured impulse responses."""
+    return [from_direct_path(clip) for clip in read_noises(folder, warn)]

@@ -1,0 +1,65 @@
+"""Calibration: from a score and both sides' quality measures to a log likelihood ratio."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from balsas.core.arrays import Array
+from balsas.learn.logistic import fit_logistic
+from balsas.learn.vectors import row_products
+
+_TERMS = 4
+_RIDGE = 0.003  # over the number of speakers
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """llr = Σ score · (slope · terms) + offset · terms + weight · (length − usual length)."""
+
+    slopes: Array  # (scores, terms)
+    offset: Array
+    length: Array  # its weight, and its usual value
+
+    @classmethod
+    def fit(
+        cls,
+        scores: Array,
+        terms: Array,
+        is_target: Array,
+        speakers: int,
+        *,
+        weights: Array | float = 1.0,
+        lengths: Array | None = None,
+    ) -> Self:
+        """Class-balanced logistic regression. `scores` is shaped (trials, scores)."""
+        lengths = np.zeros(len(scores)) if lengths is None else np.nan_to_num(lengths)
+        centres, scales = scores.mean(axis=0), scores.std(axis=0) + 1e-9
+        sloped = [terms * column[:, None] for column in ((scores - centres) / scales).T]
+        design = np.column_stack([*sloped, terms, lengths - lengths.mean()])
+        penalty = np.full(design.shape[1], _RIDGE / speakers)
+        found = fit_logistic(design, is_target, penalty=penalty, importance=weights)
+        *slopes, offset = found[:-1].reshape(-1, _TERMS)
+        unscaled = np.array(slopes) / scales[:, None]
+        return cls(unscaled, offset - centres @ unscaled, np.array([found[-1], lengths.mean()]))
+
+    @classmethod
+    def line(cls, slope: float, offset: float) -> Self:
+        """For one pair of conditions: a straight line in the first score."""
+        constant = np.eye(1, _TERMS)
+        return cls(slope * constant, offset * constant[0], np.zeros(2))
+
+    def __call__(self, scores: Array, terms: Array, lengths: Array | float = np.nan) -> Array:
+        """Scores beyond those that it was fitted on are not used."""
+        llrs = row_products(terms, self.offset)
+        for slope, column in zip(self.slopes, scores.T, strict=False):
+            llrs += row_products(terms, slope) * column
+        weight, usual = self.length
+        llrs += weight * np.nan_to_num(lengths - usual)
+        return llrs
+
+
+def quality_terms(first: Array, second: Array) -> Array:
+    """For each pair: 1, how short it is, how poor its channels are, and how far they differ."""
+    both, apart = (first + second) / 3, np.linalg.norm((first - second)[:, 1:], axis=1) / 5
+    return np.column_stack([np.ones(len(both)), both[:, 0], both[:, 1:].sum(axis=1), apart])

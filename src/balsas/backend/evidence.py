@@ -1,0 +1,50 @@
+"""What is measured of each trial, and what the back end makes of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from balsas.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each field has a row for each trial."""
+
+    scores: Array  # the method's score; with a cohort, S-norm's, then it, then its halves' gap
+    known: Array  # each side's quality measures
+    probe: Array
+    length: Array  # the mean log length of the two embeddings; NaN if neither has one
+    channel: Array  # see `compare_channels`
+    coverage: Array  # of both conditions by the training data
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(one).values() for one in parts), strict=True)))
+
+    def __getitem__(self, rows: Array) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+
+class Weighed(NamedTuple):
+    """Each field has a value for each trial."""
+
+    score: Array  # the log ratio without bounds, for ranking
+    llr: Array
+    trust: Array  # the factor by which conditions outside training drew both toward 0
+    at_bound: Array
+    shared: Array  # the probability that both sides went through one distortion
+
+
+def conclude(unbounded: Array, trust: Array, bounds: Array, shared: Array | float = 0) -> Weighed:
+    """`bounds` holds the least and the greatest llr."""
+    llrs = np.clip(unbounded, *bounds)
+    return Weighed(trust * unbounded, trust * llrs, trust, llrs != unbounded, shared + 0 * llrs)
+
+
+def any_of(llrs: Array) -> Array:
+    """The log ratio that one of the voices along the first axis, whichever, is the known."""
+    combined: Array = np.logaddexp.reduce(llrs, axis=0) - np.log(len(llrs))
+    return combined

@@ -1,0 +1,51 @@
+"""One logistic regression over several systems' log ratios."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from balsas.backend.bounds import UNBOUNDED
+from balsas.backend.evidence import Weighed, conclude
+from balsas.core.arrays import Array
+from balsas.learn.logistic import fit_logistic
+from balsas.learn.vectors import row_products
+
+_RIDGE = 0.3  # over the number of speakers
+
+
+@dataclass(frozen=True)
+class Weighting:
+    weights: Array
+    offset: Array
+    bounds: Array
+
+    @classmethod
+    def fit(cls, scores: Array, is_target: Array, importance: Array, speakers: int) -> Self:
+        """`scores` is shaped (trials, members). It is left unbounded.
+
+        Few speakers support few weights, so the fit is drawn toward the best member alone,
+        and a member that would count against its own verdict is dropped.
+        """
+        margins = np.where(is_target, 1, -1)[:, None] * scores
+        best = (importance @ np.logaddexp(0, -margins)).argmin()
+        design = np.column_stack([scores, np.ones(len(scores))])
+        penalty = np.append(np.full(scores.shape[1], _RIDGE / speakers), 0)
+        penalty[best] = 0
+        while True:
+            found = fit_logistic(design, is_target, penalty=penalty, importance=importance)
+            if found[:-1].min() >= 0:
+                return cls(found[:-1], np.array(found[-1]), UNBOUNDED)
+            design[:, found[:-1].argmin()] = 0
+
+    @classmethod
+    def equal(cls, members: int) -> Self:
+        """The plain sum, which is no calibrated ratio."""
+        return cls(np.ones(members), np.array(0.0), UNBOUNDED)
+
+    def weigh(self, members: Weighed, shift: float = 0.0) -> Weighed:
+        """Each field is shaped (trials, members). A member's score already carries its trust."""
+        shares = self.weights / (self.weights.sum() or 1)
+        trust, shared = row_products(members.trust, shares), row_products(members.shared, shares)
+        evidence = row_products(members.score, self.weights) / np.maximum(trust, 1e-9)
+        return conclude(evidence + self.offset + shift, trust, self.bounds, shared)

@@ -1,0 +1,1 @@
+"""Stored data of earlier formats, brought to the current one. No other folder knows them."""

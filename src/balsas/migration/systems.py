@@ -1,0 +1,146 @@
+"""System files of format 1, and the voiceprints that they made."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from balsas.audio.detector import shipped_detector
+from balsas.backend.backend import Backend
+from balsas.backend.conditions import condition_with
+from balsas.backend.takes import Take
+from balsas.core.arrays import Array, Arrays, nest, unnest
+from balsas.core.errors import UsageError
+from balsas.core.method import VECTOR, Band, Compute, Method, Recipe
+from balsas.core.speech import Speech
+from balsas.formats.archive import FORMAT_VERSION, archive_bytes, not_an_archive, read_archive
+from balsas.methods.embedding import EmbeddingMethod
+from balsas.methods.neural.network import same_weights
+from balsas.methods.registry import DEFAULT, make_recipe, shipped_label
+from balsas.migration.backend_1 import OldBackend, converted_bounds, tail_for
+from balsas.parameters import parameter_file
+from balsas.system.calibrated import Enrolled, packed
+
+_KIND = "system"
+_SHIPPED_NEURAL = "dedb2b50c59f99ab", "9c85bdc07c0cdb01"  # fingerprints
+_CHANNEL_STAGES = "projection", "shared_channel"
+
+
+def current_system(path: Path) -> bytes:
+    """The content of a system file in the current format. The file is left as it is."""
+    header, arrays = read_archive(path, _KIND)
+    if header["format"] == FORMAT_VERSION:
+        return path.read_bytes()
+    return OldSystem(path, header, arrays).upgraded()
+
+
+@dataclass(frozen=True)
+class OldSystem:
+    """None of this needs the network."""
+
+    holder: Path  # to name in errors
+    header: Mapping[str, Any]
+    arrays: Arrays
+
+    @property
+    def is_replaced(self) -> bool:
+        """The shipped `neural` gives way to today's. Any other keeps what it learnt."""
+        return self.header.get("fingerprint") in _SHIPPED_NEURAL
+
+    def upgraded(self) -> bytes:
+        if self.is_replaced:
+            header, arrays = _shipped(DEFAULT)
+            detector = nest("detector", shipped_detector().parameters())
+            return archive_bytes(_KIND, header, {**detector, **arrays})
+        try:
+            fingerprint = hashlib.sha256(f"{self.header['fingerprint']} 2".encode()).hexdigest()
+            header = {**self.header, "format": FORMAT_VERSION, "fingerprint": fingerprint[:16]}
+            return archive_bytes(_KIND, header, self._converted())
+        except (LookupError, TypeError, ValueError, UsageError) as error:
+            raise not_an_archive(self.holder, _KIND) from error
+
+    def voiceprint(self, old: Arrays) -> Arrays:
+        """A store's voiceprint, as the upgraded system packs it."""
+        if self.is_replaced:
+            return {**old, **nest("own", self._moved(unnest("own", old)))}
+        new = dict(old)
+        for member, band, backend in self._backends:
+            if (place := f"own/{member.removeprefix('members/')}") + band in old:
+                side = backend.side(old[place + band])
+                new |= {place + k: v for k, v in packed(Enrolled({band: side}, {})).items()}
+        return new
+
+    def _moved(self, old: Arrays) -> Arrays:
+        ((_, band, backend),) = self._backends
+        side = backend.side(old[band])
+        vector = backend.raw_vector(old[f"{band}/{VECTOR}"], side)
+        new = self._replacement.scoring.prepare(
+            Take({VECTOR: vector}, condition_with(side.quality))
+        )
+        return packed(Enrolled({band: new}, {band: new.features}))
+
+    @cached_property
+    def _replacement(self) -> Backend:
+        return Backend.restore(_COSINE, unnest(f"{Band.WIDE}/backend", _shipped(DEFAULT)[1]))
+
+    @cached_property
+    def _backends(self) -> list[tuple[str, Band, OldBackend]]:
+        """Each with the prefix of its member's entries."""
+        return [
+            (member, band, OldBackend(own))
+            for member, _ in self._members()
+            for band in Band
+            if (own := unnest(f"{member}{band}/backend", self.arrays))
+        ]
+
+    def _members(self) -> Iterator[tuple[str, Mapping[str, Any]]]:
+        if "members" not in self.header:
+            yield "", self.header
+        for index, header in enumerate(self.header.get("members", ())):
+            yield f"members/{index}/", header
+
+    def _converted(self) -> dict[str, Array]:
+        arrays = {name: one for name, one in self.arrays.items() if "/backend/" not in name}
+        headers = dict(self._members())
+        for member, band, old in self._backends:
+            recipe = make_recipe(headers[member]["method"], headers[member]["settings"])
+            if not isinstance(recipe, Recipe):
+                raise TypeError(recipe.name)
+            learnt = unnest(f"{member}{band}/method", self.arrays)
+            method = _COSINE if recipe.name == DEFAULT else recipe.restore(learnt, band, Compute())
+            stages = dict(old.converted(method).parameters())
+            if old.knows_distortions:
+                stages |= _channel_stages(recipe, learnt, band)
+            arrays |= nest(f"{member}{band}/backend", stages)
+        if arrays.pop("weighting/outliers", None) is not None:
+            bounds = arrays["weighting/bounds"] = converted_bounds(arrays["weighting/bounds"])
+            arrays |= nest("tail", vars(tail_for(bounds)))
+        return arrays
+
+
+def _channel_stages(recipe: Recipe, learnt: Arrays, band: Band) -> Arrays:
+    """The shipped guard against shared distortions, in place of the cohort of distorted voices."""
+    shipped = unnest(band, _shipped(shipped_label(recipe) or recipe.name)[1])
+    if "signature" in learnt and not same_weights(learnt["signature"], shipped["method/signature"]):
+        return {}
+    stages = unnest("backend", shipped)
+    return {name: one for name, one in stages.items() if name.startswith(_CHANNEL_STAGES)}
+
+
+def _shipped(label: str) -> tuple[dict[str, Any], dict[str, Array]]:
+    return read_archive(parameter_file(label), _KIND)
+
+
+class _Deaf:
+    """Stands in for the network, since only vectors that it once made are compared."""
+
+    def embed(self, speech: Speech) -> Array:
+        raise TypeError("a migration hears no speech")
+
+    def parameters(self) -> Arrays:
+        return {}
+
+
+_COSINE: Method = EmbeddingMethod(_Deaf())
