@@ -7,7 +7,7 @@ import pytest
 
 from balsas import InputError
 from balsas.backend.backend import Backend
-from balsas.backend.cohort import Cohort
+from balsas.backend.cohort import closest_impostors
 from balsas.backend.fitting import fit_backend
 from balsas.backend.takes import Distortion, LabelledTake
 from balsas.backend.trials import deal_folds
@@ -135,5 +135,5 @@ def test_strangers_who_share_a_new_distortion_get_no_support():
 def test_a_speakers_own_takes_in_the_cohort_do_not_count_as_impostors():
     scores, members = np.random.default_rng(0).normal(size=300), np.arange(300)[None]
     with_own = np.r_[np.full(4, 12.0), scores[4:]]
-    found, expected = (Cohort.of((), members).closest_impostors(one) for one in (with_own, scores))
+    found, expected = (closest_impostors(one, members) for one in (with_own, scores))
     assert found == pytest.approx(expected, abs=0.03)

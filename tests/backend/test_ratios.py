@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from balsas.backend.bounds import empirical_bounds
 from balsas.backend.calibration import Calibration, quality_terms
-from balsas.backend.cohort import Cohort, normalise
+from balsas.backend.cohort import closest_impostors, normalise
 from balsas.core.verbal import describe
 from balsas.system.base import System
 
@@ -46,7 +46,7 @@ def test_ratios_that_tell_nothing_are_bounded_at_one():
 def test_normalisation_removes_a_voices_own_scale_and_shift(scale, shift):
     cohort, members = np.random.default_rng(0).standard_normal(180), np.arange(180).reshape(2, 90)
     top = np.sort(cohort[90:])[-30:]
-    impostors = Cohort.of((), members).closest_impostors(scale * cohort + shift)
+    impostors = closest_impostors(scale * cohort + shift, members)
     found = normalise(np.array([scale * 3 + shift]), impostors[None], np.array([[0.0, 1.0]]))
     assert found.item() == pytest.approx((3 - top.mean()) / top.std())
 

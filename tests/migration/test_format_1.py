@@ -147,7 +147,7 @@ def test_a_trained_system_keeps_its_cllr(material):
     pairs = [(known, probe) for known in files[::2] for probe in files[1::2]]
     llrs = balsas.score(pairs, system=FIXTURES / "system-1.npz").values.reshape(21, 21)
     same = np.eye(21, dtype=bool)
-    assert cllr(llrs[same], llrs[~same]) == pytest.approx(OLD_CLLR, abs=0.05)
+    assert cllr(llrs[same], llrs[~same]) == pytest.approx(0.171, abs=0.05)  # as it was
 
 
 def test_a_gallery_keeps_its_trained_system(material, old):

@@ -1,7 +1,7 @@
 """Adaptive S-norm: a score measured against the likeliest impostors of a known population."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -20,28 +20,34 @@ _LEAST_FOR_OUTLIERS = 40
 class Cohort:
     voiceprints: Sequence[Arrays]
     members: Array  # positions among them, a row for each cluster of conditions
-    top: int  # how many of a row's highest scores count
-
-    @classmethod
-    def of(cls, voiceprints: Sequence[Arrays], members: Array) -> Self:
-        size = members.shape[1]
-        return cls(voiceprints, members, max(round(size * _TOP_SHARE), min(size, 10)))
+    # Rows of voiceprints that share a distortion. Likeness to a row on both sides is no evidence.
+    distorted: Array = field(default_factory=lambda: np.zeros((0, 0), int))
 
     @classmethod
     def restore(cls, arrays: Arrays) -> Self:
-        return cls(unpack(unnest("voiceprints", arrays)), arrays["members"], int(arrays["top"]))
+        cohort = cls(unpack(unnest("voiceprints", arrays)), arrays["members"])
+        return replace(cohort, distorted=arrays.get("distorted", cohort.distorted))
 
     def parameters(self) -> Arrays:
         return {
             **nest("voiceprints", pack(self.voiceprints)),
             "members": self.members.astype(np.int16),
-            "top": np.array(self.top),
+            **({"distorted": self.distorted} if self.distorted.size else {}),
         }
 
-    def closest_impostors(self, scores: Array) -> Array:
-        """Mean and deviation, shaped (2, clusters), of one side's highest scores in each row."""
-        top = _without_own_voice(np.sort(scores[self.members], axis=1))[:, -self.top :]
-        return np.stack([top.mean(axis=1, dtype=float), top.std(axis=1, dtype=float) + 1e-9])
+    def statistics(self, scores: Array, weights: Array) -> tuple[Array, Array]:
+        """From one side's scores: `closest_impostors`, and its excess over those in each distortion."""
+        impostors = closest_impostors(scores, self.members)
+        if not self.distorted.size:
+            return impostors, np.zeros(0)
+        return impostors, closest_impostors(scores, self.distorted)[0] - impostors[0] @ weights
+
+
+def closest_impostors(scores: Array, members: Array) -> Array:
+    """Mean and deviation, shaped (2, rows), of the highest scores in each row of members."""
+    count = max(round(members.shape[1] * _TOP_SHARE), min(members.shape[1], 10))
+    top = _without_own_voice(np.sort(scores[members], axis=1))[:, -count:]
+    return np.stack([top.mean(axis=1, dtype=float), top.std(axis=1, dtype=float) + 1e-9])
 
 
 def choose_members(

@@ -30,20 +30,27 @@ class Side:
     length: float  # the log length of its embedding, or NaN
     weights: Array  # of the clusters of conditions
     impostors: Array  # its scores against the cohort in each of them; empty without a cohort
+    excess: Array  # over those, against the cohort's distorted voiceprints, if it has any
     channel: Array
 
     def summary(self) -> Array:
         """All but its channel vector and its features, for which a voiceprint stands."""
-        parts = self.quality, [self.coverage, self.length], self.weights, self.impostors
+        parts = (
+            self.quality,
+            [self.coverage, self.length],
+            self.weights,
+            self.impostors,
+            self.excess,
+        )
         return np.concatenate(parts, axis=None, dtype=float)
 
     @classmethod
     def from_summary(cls, values: Array, channel: Array, clusters: ConditionClusters) -> Self:
         measures, count = clusters.limits.shape[1], len(clusters.centres)
         coverage, length = values[measures : measures + 2].tolist()
-        weights, impostors = values[measures + 2 :][:count], values[measures + 2 + count :]
-        impostors = impostors.reshape(-1, count)
-        return cls({}, values[:measures], coverage, length, weights, impostors, channel)
+        weights, rest = values[measures + 2 :][:count], values[measures + 2 + count :]
+        impostors, excess = rest[: 2 * count].reshape(-1, count), rest[2 * count :]
+        return cls({}, values[:measures], coverage, length, weights, impostors, excess, channel)
 
 
 @dataclass(frozen=True)
@@ -98,9 +105,9 @@ class Scoring:
     def prepare(self, take: Take) -> Side:
         quality = measure_quality([take.condition])
         weights, features = self.clusters.weights(quality), self._compensated(take)
-        impostors = np.zeros((0, weights.shape[1]))
+        impostors, excess = np.zeros((0, weights.shape[1])), np.zeros(0)
         if self.cohort:
-            impostors = self.cohort.closest_impostors(self._score_cohort(features))
+            impostors, excess = self.cohort.statistics(self._score_cohort(features), weights[0])
         return Side(
             features=features,
             quality=self.clusters.within_limits(quality)[0],
@@ -108,6 +115,7 @@ class Scoring:
             length=float(np.log(features.get(LENGTH, np.nan))),
             weights=weights[0],
             impostors=impostors,
+            excess=excess,
             channel=self.projection(take.features) if self.projection else np.zeros(0, np.float16),
         )
 
@@ -115,6 +123,8 @@ class Scoring:
         """`raw` holds the method's score of the probe against each known side's voiceprint."""
         scores = raw[:, None].astype(float)
         if self.cohort:
+            excess = np.minimum([side.excess for side in known], probe.excess)
+            raw = raw - excess.max(axis=1, initial=0)
             impostors = np.array([side.impostors for side in known])
             weights = np.array([side.weights for side in known])
             halves = (
@@ -154,7 +164,7 @@ class Scoring:
         sessions = numbered((take.speaker, take.session) for take in takes)
         chosen, members = choose_members(quality, sessions, self.clusters, most)
         features = (self._compensated(takes[row]) for row in chosen)
-        return Cohort.of([method.compact(method.enrol(one)) for one in features], members)
+        return Cohort([method.compact(method.enrol(one)) for one in features], members)
 
     @cached_property
     def _score_cohort(self) -> Scorer:

@@ -24,7 +24,7 @@ class Standardiser:
     @classmethod
     def fit(cls, scores: Array, first: Array, second: Array, importance: Array) -> Self:
         """From different-speaker trials, by least squares that discounts outliers."""
-        terms = _terms(first, second)
+        terms = condition_terms(first, second)
 
         def solve(values: Array, weights: Array) -> Array:
             weighted = terms.T * (weights / weights.sum())
@@ -46,18 +46,18 @@ class Standardiser:
         return cls(*np.swapaxes(fits, 0, 1))
 
     def __call__(self, scores: Array, first: Array, second: Array) -> Array:
-        terms = _terms(first, second)
+        terms = condition_terms(first, second)
         standard = [
             (reading - row_products(terms, centre)) / np.exp(row_products(terms, log_spread))
             for reading, centre, log_spread in zip(
-                scores.T, self.centres, self.log_spreads, strict=True
+                scores.T[: len(self.centres)], self.centres, self.log_spreads, strict=True
             )
         ]
         squashed: Array = _LINEAR_WITHIN * np.arcsinh(np.column_stack(standard) / _LINEAR_WITHIN)
         return squashed
 
 
-def _terms(first: Array, second: Array) -> Array:
+def condition_terms(first: Array, second: Array) -> Array:
     """Unlike the calibration's terms, these tell the known side from the questioned."""
     known, probe = log_shortness(first), log_shortness(second)
     axes = np.column_stack([known, probe, first[:, 1:] / 3, second[:, 1:] / 3])

@@ -1,22 +1,24 @@
 """The back end of format 1, and the current stages that come closest to it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from balsas.backend.backend import Backend
 from balsas.backend.calibration import Calibration, quality_terms
-from balsas.backend.cohort import Cohort
+from balsas.backend.cohort import Cohort, closest_impostors
 from balsas.backend.compensation import Compensation, shift_terms
 from balsas.backend.conditions import ConditionClusters
 from balsas.backend.scoring import Scoring, Side
-from balsas.backend.standardiser import Standardiser
+from balsas.backend.standardiser import Standardiser, condition_terms
 from balsas.backend.tail import Tail
 from balsas.core.arrays import Array, Arrays, single_precision, unnest, unpack
 from balsas.core.method import Method
 
 _SAMPLES = 6000  # pairs of conditions on which the new calibration follows the old
+_LINEAR_SPREAD = 1000.0  # so wide that a standardiser only moves a score
+_PROBES = 12  # members of each cluster that stand for its voices
 # Ratios flattened toward 1/170. A bound here is nowhere more than 0.5 from that curve.
 _FLOOR = -4.68
 # Format 1 kept no tail. These lines are those of its shipped gmm-ubm on the worst population.
@@ -36,20 +38,18 @@ class OldBackend:
 
     def converted(self, method: Method) -> Backend:
         scoring = Scoring(method, self._clusters, self._converted_compensation(), self._cohort)
-        stored, standardiser = unnest("standardiser", self.arrays), None
-        if stored:
-            scores = slice(None) if self._cohort else slice(1)
-            standardiser = Standardiser(**{name: rows[scores] for name, rows in stored.items()})
         bounds = converted_bounds(np.atleast_2d(self.arrays["bounds"])[0])
-        calibration = self._converted_calibration(scoring, is_standardised=bool(stored))
-        return Backend(scoring, standardiser, calibration, None, bounds, tail_for(bounds))
+        return Backend(
+            scoring, *self._converted_calibration(method), None, bounds, tail_for(bounds)
+        )
 
     def side(self, summary: Array) -> Side:
         """From a stored voiceprint's summary. Its embedding's length and channel are not known."""
         count = len(self._clusters.centres)
         weights, impostors = summary[4 : 4 + count], summary[4 + count : 4 + 3 * count]
         impostors = impostors.reshape(2, count)[: 2 * bool(self._cohort)]
-        return Side({}, summary[:4], summary[-1], np.nan, weights, impostors, np.zeros(0, "f2"))
+        excess, channel = summary[4 + 3 * count : -2], np.zeros(0, np.float16)
+        return Side({}, summary[:4], summary[-1], np.nan, weights, impostors, excess, channel)
 
     def raw_vector(self, vector: Array, side: Side) -> Array:
         """Undo compensation. The result had unit length, which gives back the lost scale."""
@@ -71,11 +71,10 @@ class OldBackend:
 
     @cached_property
     def _cohort(self) -> Cohort | None:
-        """Without the distorted voiceprints, which follow all the others."""
         if not (members := self.arrays["normaliser/members"]).size:
             return None
         voiceprints = unpack(unnest("normaliser/cohort", self.arrays))
-        return Cohort.of(voiceprints[: members.max() + 1], members)
+        return Cohort(voiceprints, members, self.arrays["normaliser/odd_members"])
 
     @cached_property
     def _compensation(self) -> tuple[Array, ...]:
@@ -93,30 +92,69 @@ class OldBackend:
         fit = np.linalg.lstsq(shift_terms(self._clusters.within_limits(quality)), blend)[0]
         return Compensation((fit @ shifts).astype(np.float32), axes, filters)
 
-    def _converted_calibration(self, scoring: Scoring, *, is_standardised: bool) -> Calibration:
-        """Least squares to the old log ratios, most closely where those are near 0."""
-        rng, slopes = np.random.default_rng(0), self.arrays["calibration/slopes"]
+    def _converted_calibration(self, method: Method) -> tuple[Standardiser | None, Calibration]:
+        """Least squares to the old log ratios of made-up trials, most closely where those are 0.
+
+        The old one had many more terms. The first score's standardiser takes up what is left.
+        """
+        slopes, offset = self.arrays["calibration/slopes"], self.arrays["calibration/offset"]
+        if not slopes.ravel()[1:].any():  # a case's
+            return None, Calibration.line(slopes[0, 0], offset[0])
+        rng = np.random.default_rng(0)
         known, probe = rng.choice(self._clusters.outline, (2, _SAMPLES))
-        first, noise = rng.normal(2, 2.5, _SAMPLES), rng.standard_normal((2, _SAMPLES))
-        if not self._cohort:
-            scores = np.column_stack([first, first, 0 * first])
-        elif is_standardised:
-            scores = np.column_stack([first, 0.6 * first + noise[0], noise[1]])
-        else:
-            mean, deviation = _usual_impostors(scoring, self._cohort)
-            scores = np.column_stack([first, mean + deviation * (first + noise[0])])
+        scores = self._made_up_scores(method, known, probe, rng)
         old = _old_terms(known, probe)
-        llrs = old @ self.arrays["calibration/offset"]
+        llrs = old @ offset
         llrs += (old[:, : slopes.shape[1]] @ slopes.T * scores[:, : len(slopes)]).sum(axis=1)
 
-        terms, used = quality_terms(known, probe), len(slopes) if self._cohort else 1
-        design = np.hstack([terms, *(terms * column[:, None] for column in scores.T[:used])])
-        both = known + probe
+        conditions, used = condition_terms(known, probe), len(slopes) if self._cohort else 1
+        if stored := unnest("standardiser", self.arrays):
+            centres, log_spreads = (
+                stored[name][:used].copy() for name in ("centres", "log_spreads")
+            )
+        else:
+            centres, log_spreads = np.zeros((2, used, conditions.shape[1]))
+            log_spreads[:, 0], scores = np.log(_LINEAR_SPREAD), scores / _LINEAR_SPREAD
+        both, terms = known + probe, quality_terms(known, probe)
         # Long, good pairs are few in the outline, and common in use.
-        weights = 1 + 50 * np.exp(-both[:, 0] - both[:, 1:].sum(axis=1) / 2)
+        weights = 1 + 20 * np.exp(-both[:, 0] - both[:, 1:].sum(axis=1) / 2)
         roots = np.sqrt(weights) / np.cosh(llrs.clip(-8, 8) / 3)
-        fit = np.linalg.lstsq(design * roots[:, None], llrs * roots)[0].reshape(1 + used, -1)
-        return replace(Calibration.line(0, 0), slopes=fit[1:], offset=fit[0])
+
+        def solve(design: Array, values: Array) -> Array:
+            return np.linalg.lstsq(design * roots[:, None], values * roots, rcond=1e-7)[0]
+
+        def regress(*more: Array) -> tuple[Array, Array, Array]:
+            sloped = np.hstack([terms * column[:, None] for column in scores.T[:used]])
+            own, rest = np.split(solve(np.hstack([sloped, *more]), llrs), [sloped.shape[1]])
+            return own.reshape(used, -1), rest, llrs - sloped @ own
+
+        # One Gauss–Newton step finds how the first score's spread must change.
+        part = terms @ regress(conditions)[0][0] * scores[:, 0]
+        widening = -regress(conditions[:, 1:] * part[:, None], conditions)[1][: len(centres[0]) - 1]
+        log_spreads[0, 1:] += widening
+        scores[:, 0] /= np.exp(conditions[:, 1:] @ widening)
+        slopes, _, left = regress(conditions)
+        offset, pull = solve(terms, left), -terms @ slopes[0] / np.exp(conditions @ log_spreads[0])
+        centres[0] += solve(conditions * pull[:, None], left - terms @ offset)
+        return Standardiser(centres, log_spreads), Calibration(slopes, offset, np.zeros(2))
+
+    def _made_up_scores(
+        self, method: Method, known: Array, probe: Array, rng: np.random.Generator
+    ) -> Array:
+        """As the old calibration received them, for pairs in these conditions."""
+        first, noise = rng.normal(2, 2.5, len(known)), rng.standard_normal((2, len(known)))
+        if not self._cohort:
+            return np.column_stack([first, first, 0 * first])
+        if "standardiser/centres" in self.arrays:
+            return np.column_stack([first, 0.6 * first + noise[0], noise[1]])
+        # Members of the cohort show what S-norm's mean and deviation usually are.
+        score, members = method.scorer(self._cohort.voiceprints), self._cohort.members
+        voices = [self._cohort.voiceprints[row] for row in members[:, :_PROBES].ravel().tolist()]
+        found = np.array([closest_impostors(score(voice), members) for voice in voices])
+        usual = np.median(found.reshape(len(members), -1, 2, len(members)), axis=1)
+        sides = (self._clusters.weights(quality) for quality in (known, probe))
+        mean, deviation = np.einsum("nk,nl,ksl->sn", *sides, usual)
+        return np.column_stack([first, mean + deviation * (first + noise[0])])
 
 
 def converted_bounds(bounds: Array) -> Array:
@@ -126,14 +164,6 @@ def converted_bounds(bounds: Array) -> Array:
 def tail_for(bounds: Array) -> Tail:
     """The greatest ratio was at most the number of independent pairs of strangers."""
     return Tail(*map(np.array, (_ALONE, _BESIDE, np.exp(-min(bounds[1], 20)))))
-
-
-def _usual_impostors(scoring: Scoring, cohort: Cohort) -> Array:
-    """The mean and deviation that S-norm finds for a typical voice."""
-    score = scoring.method.scorer(cohort.voiceprints)
-    found = [cohort.closest_impostors(score(one)) for one in cohort.voiceprints[:40]]
-    usual: Array = np.median(found, axis=(0, 2))
-    return usual
 
 
 def _old_terms(first: Array, second: Array) -> Array:

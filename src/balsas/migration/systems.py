@@ -121,7 +121,7 @@ class OldSystem:
 
 
 def _channel_stages(recipe: Recipe, learnt: Arrays, band: Band) -> Arrays:
-    """The shipped guard against shared distortions, in place of the cohort of distorted voices."""
+    """The shipped guard against shared distortions, which knows more of them than its cohort."""
     shipped = unnest(band, _shipped(shipped_label(recipe) or recipe.name)[1])
     if "signature" in learnt and not same_weights(learnt["signature"], shipped["method/signature"]):
         return {}
