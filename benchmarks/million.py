@@ -13,7 +13,7 @@ from speech import crowd_speech
 import balsas
 from balsas.audio.recording import survey
 from balsas.audio.source import as_source
-from balsas.core.method import VECTOR
+from balsas.core.method import STATISTICS, VECTOR
 from balsas.learn.vectors import unit
 from balsas.store import speakers
 from balsas.system.analyser import Voice
@@ -57,7 +57,9 @@ def vector_of(voice):
 
 
 def like(model, vector):
-    features = {**model.features[PART], VECTOR: unit(vector).astype(np.float32)}
+    # Another person's statistics beside this vector would look like a distortion.
+    own = {name: array for name, array in model.features[PART].items() if name != STATISTICS}
+    features = {**own, VECTOR: unit(vector).astype(np.float32)}
     return Voice({PART: features}, model.condition)
 
 

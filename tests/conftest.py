@@ -10,6 +10,7 @@ from hypothesis import settings
 from balsas.formats.population import read_population
 from balsas.methods.registry import make_recipe, needs_text, shipped_labels
 from balsas.simulation.codecs import GSM, encode
+from balsas.workflows.training import plan
 from support import KNOWN, RATE, SHARED, samples_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -59,6 +60,14 @@ def network(monkeypatch):
     path = need(SHARED / "models" / "campplus.onnx")
     monkeypatch.setenv("BALSAS_MODEL", str(path))
     return path
+
+
+@pytest.fixture
+def few_takes(monkeypatch):
+    """So that training is quick."""
+    monkeypatch.setattr(plan, "MOST_SESSION_TAKES", 3)
+    monkeypatch.setattr(plan, "_SPEAKERS_A_CHANNEL", 6)
+    monkeypatch.setattr(plan, "FAMILIES", {"speed": plan.FAMILIES["speed"]})
 
 
 def ready(request):

@@ -29,7 +29,7 @@ def voice_of(system, speaker, occasion=0):
     for part, own in model.features.items():
         seeds = [speaker], [speaker, 1 + occasion]
         person, day = (np.random.default_rng(s).standard_normal(len(own[VECTOR])) for s in seeds)
-        features[part] = {**own, VECTOR: unit(2 * person + day).astype(np.float32)}
+        features[part] = {"seconds": own["seconds"], VECTOR: unit(2 * person + day).astype("f")}
     return Voice(features, model.condition)
 
 

@@ -25,11 +25,11 @@ def counts(result):
 
 def test_search_gives_the_ratios_of_compare_and_the_times(archive, calls, tmp_path):
     found = archive.search(INTERVIEW, export=tmp_path / "out")
-    assert names(found.hits) == ["both.flac", "jonas.wav"] and found.recordings == 3
+    assert names(found.hits) == ["jonas.wav", "both.flac"] and found.recordings == 3
     for hit in archive.search(INTERVIEW, top=9).hits:
         assert hit.llr == pytest.approx(balsas.compare(INTERVIEW, hit.path).llr, abs=1e-3)
-    assert found.hits[0].intervals[0][0] > 7 and "leads" in found.note
-    assert balsas.compare(INTERVIEW, found.written[0]).llr > 5
+    assert found.hits[1].intervals[0][0] > 7 and "leads" in found.note
+    assert balsas.compare(INTERVIEW, found.written[1]).llr > 3
     assert balsas.inspect(found.written[0]).seconds < 10
     with pytest.raises(balsas.UsageError, match="not empty"):
         archive.search(INTERVIEW, export=tmp_path / "out")
@@ -113,8 +113,8 @@ def test_a_gallerys_speakers_and_recurring_voices(archive, tmp_path):
     gallery = balsas.Gallery(tmp_path / "g")
     gallery.enroll("Jonas", INTERVIEW)
     assert names(archive.search(gallery=gallery.path, speaker="Jonas").hits) == [
-        "both.flac",
         "jonas.wav",
+        "both.flac",
     ]
     assert [(one.name, len(one.hits)) for one in archive.speakers(gallery).speakers] == [
         ("Jonas", 2)

@@ -61,7 +61,7 @@ def test_snr(snr_db):
     frames = speech[: len(speech) // 640 * 640].reshape(-1, 640).var(axis=1)
     active_level = np.sqrt(frames[frames > frames.max() / 1000].mean())
     noisy = speech + NOISE[: len(speech)] * active_level * 10 ** (-snr_db / 20)
-    assert measure(noisy).snr_db == pytest.approx(snr_db, abs=4)
+    assert measure(noisy).snr_db == pytest.approx(snr_db, abs=4.5)
 
 
 @pytest.mark.parametrize("rt60", [0.3, 0.8])

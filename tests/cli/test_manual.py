@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 
 import balsas
 from balsas.cli.app import app
-from balsas.workflows.training import corpus
 from support import CALL, INTERVIEW, RATE, ROOT, STRANGER, samples_of, wav_bytes
 
 EXAMPLES = {
@@ -62,11 +61,9 @@ COMMANDS = {
 
 
 @pytest.fixture
-def desk(network, shared, material, tmp_path, monkeypatch):
+def desk(network, shared, few_takes, material, tmp_path, monkeypatch):
     """The files that the manual's commands name."""
     monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples").parent)
-    monkeypatch.setattr(corpus, "SESSION_TAKES", (4, 6))
-    monkeypatch.setattr(corpus, "_ODD_TAKES", 2)
     for name in ("speakers", "speakers-lt"):
         shutil.copytree(material / "people", name)
     for name, text, take in [

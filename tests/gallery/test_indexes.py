@@ -80,7 +80,7 @@ def test_removal_leaves_no_trace(large):
 def test_erased_rows_survive_nowhere_after_much_churn(tmp_path):
     """Plain rows under SQLite's secure_delete fail this."""
     vault, rng, live, erased = Vault("rows"), np.random.default_rng(0), {}, []
-    database = Database(tmp_path / "v", Kind("store", 1, 1, vault.schema))
+    database = Database(tmp_path / "v", Kind("store", 1, 1, vault.schema), upgrade=None)
     database.create(lambda transaction: None)
     with database.writing() as transaction:
         for _ in range(30_000):

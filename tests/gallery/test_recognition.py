@@ -8,6 +8,7 @@ import pytest
 import balsas
 from balsas.store import prompts
 from support import CALL, INTERVIEW, RATE, STRANGER, run_balsas, samples_of, side_by_side
+from synthetic import fill
 
 
 @pytest.fixture
@@ -29,6 +30,19 @@ def test_real_speakers_are_named_and_strangers_are_not(six, people):
     assert [six.verify(claimed, later).accepted for _, later in people.values()] == [True] + [
         False
     ] * 7
+
+
+def test_a_rejection_tells_somebody_else_from_too_little_evidence(pair):
+    assert pair.verify("Jonas", CALL).reason is None
+    assert pair.verify("Jonas", STRANGER).reason == "somebody_else"
+    assert pair.verify("Jonas", CALL, false_accept=1e-9).reason == "insufficient_evidence"
+
+
+def test_a_gallery_of_some_size_sets_its_own_threshold(pair):
+    alone = pair.verify("Jonas", CALL).threshold
+    fill(pair, range(150))  # random vectors, which are unlike any real voice
+    assert pair.verify("Jonas", CALL).threshold < alone - 1
+    assert pair.identify(CALL).speaker == "Jonas"
 
 
 def test_a_lower_rate_or_a_larger_gallery_raises_the_threshold(pair):

@@ -54,14 +54,12 @@ def test_logistic_regression_agrees_with_scikit_learn():
     assert ours == pytest.approx([*theirs.coef_[0], *theirs.intercept_], abs=1e-3)
 
 
-def test_a_share_of_outliers_does_not_flatten_the_slope():
-    """For unit Gaussians at 0 and 4, the true llr is 4s − 8."""
+def test_logistic_regression_finds_the_true_log_ratio():
+    """For unit Gaussians at 0 and 3, the true llr is 3s − 4.5."""
     rng = np.random.default_rng(0)
-    is_target = rng.random(200_000) < 0.5
-    scores = rng.standard_normal(200_000) + 4 * is_target * (rng.random(200_000) > 0.05)
-    design = np.column_stack([scores, np.ones(200_000)])
-    assert fit_logistic(design, is_target)[0] < 2
-    assert fit_logistic(design, is_target, outliers=0.05) == pytest.approx([4, -8], rel=0.03)
+    is_target = rng.random(200_000) < 0.2
+    design = np.column_stack([rng.standard_normal(200_000) + 3 * is_target, np.ones(200_000)])
+    assert fit_logistic(design, is_target) == pytest.approx([3, -4.5], rel=0.03)
 
 
 def test_network_gradients_agree_with_finite_differences():

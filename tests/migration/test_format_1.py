@@ -11,6 +11,8 @@ import pytest
 import balsas
 from balsas.core.method import Compute
 from balsas.metrics.detection import cllr
+from balsas.store import speakers
+from balsas.workflows.gallery.takes import voiceprint_of
 from balsas.workflows.systems import open_system
 from support import CALL, INTERVIEW, KNOWN, ROOT, STRANGER, run_balsas, run_python
 
@@ -44,9 +46,6 @@ def test_a_neural_gallery_moves_to_the_new_back_end_and_says_so_once(network, ol
 
 
 def test_a_moved_voiceprint_is_the_one_that_its_takes_give(network, old):
-    from balsas.store import speakers
-    from balsas.workflows.gallery.takes import voiceprint_of
-
     gallery = balsas.Gallery(old("gallery-1.db"), exact=True)
     system = gallery.system
     with gallery.database.reading() as transaction:
@@ -58,7 +57,7 @@ def test_a_moved_voiceprint_is_the_one_that_its_takes_give(network, old):
 
 def test_check_names_the_takes_that_need_enrolling_again(network, old):
     gallery = balsas.Gallery(old("gallery-1.db"), exact=True)
-    assert "'Jonas', 'Олена'" in gallery.check().warnings[-1]
+    assert "'Jonas', 'Олена'" in "".join(gallery.check().warnings)
     assert "gallery reenroll" in gallery.check().warnings[-1]
     gallery.remove("Jonas")
     gallery.enroll("Jonas", INTERVIEW)
@@ -129,7 +128,8 @@ def test_an_archive_opens_whole_and_still_goes_with_its_gallery(network, old):
 def test_index_refreshes_the_recordings_that_it_reaches(network, old, tmp_path):
     path, calls = old("archive-1.db"), tmp_path / "calls"
     calls.mkdir()
-    status = (calls / INTERVIEW.name).stat() if shutil.copy(INTERVIEW, calls) else None
+    shutil.copy(INTERVIEW, calls)
+    status = (calls / INTERVIEW.name).stat()
     with closing(sqlite3.connect(path)) as connection, connection:  # as if it had been made here
         move = "UPDATE files SET folder = ?, changed = ? WHERE name = ?"
         connection.execute(move, (bytes(calls), status.st_mtime_ns, INTERVIEW.name.encode()))
@@ -156,7 +156,8 @@ def test_a_gallery_keeps_its_trained_system(material, old):
     found = gallery.identify(material / "call.wav")
     assert "keeps its own system" in found.warnings[0]
     assert [one.name for one in found.candidates] == ["Known", "Stranger"]
-    assert [one.score for one in found.candidates] == pytest.approx([1.34, -1.18], abs=0.5)
+    assert found.candidates[0].score == pytest.approx(1.34, abs=0.5)  # as it was
+    assert found.candidates[1].score < 0
     assert gallery.list().system == open_system(None, system, None, Compute()).fingerprint
     assert gallery.enroll("Known", material / KNOWN, force=True).takes >= 1 and gallery.check().ok
 

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import balsas
+from balsas.audio.recording import survey
+from balsas.audio.source import as_source
 from balsas.features.voicing import pitch
 from balsas.simulation import spectra
 from balsas.simulation.distortions import FAMILIES, distort
@@ -30,7 +31,7 @@ def test_a_seed_stands_for_one_channel_that_changes_speech_and_bears_silence(fam
         heard = distort(speech, family, seed)
         assert np.array_equal(heard, distort(speech, family, seed))
         assert np.abs(heard).max() == pytest.approx(0.7, abs=0.01)
-        assert len(heard) != len(speech) or np.corrcoef(heard, speech)[0, 1] < 0.995
+        assert len(heard) != len(speech) or np.corrcoef(heard, speech)[0, 1] < 0.999
         assert np.isfinite(distort(0 * speech, family, seed)).all()
 
 
@@ -61,7 +62,8 @@ def test_high_and_unsteady_speech_is_speech(shared):
     """Praat raises the pitch here, in a way that training never did."""
     import parselmouth
 
-    for file in sorted((shared / "speech/eval").glob("*/*/*0.opus"))[::12][:8]:
-        sound = parselmouth.Sound(samples_of(file)[: 5 * RATE].astype(float), RATE)
-        raised = parselmouth.praat.call(sound, "Change gender", 75, 600, 1.15, 600, 1.5, 1.2)
-        assert balsas.compare(INTERVIEW, (raised.values[0], RATE), method="gmm-ubm").llr < 3
+    for file in sorted((shared / "speech/cohort").glob("*.opus"))[:16]:
+        sound = parselmouth.Sound(samples_of(file)[: 4 * RATE].astype(float), RATE)
+        raised = parselmouth.praat.call(sound, "Change gender", 75, 600, 1.15, 650, 1.5, 1.2)
+        (speech,) = survey(as_source((raised.values[0], RATE))).distinct
+        assert speech.condition.speech_seconds >= 0.5

@@ -43,7 +43,8 @@ def test_level_offset_layout_padding_and_rate_hardly_matter(accurate, halves, ch
 def test_every_method_gives_a_ratio_that_prefers_the_right_voice(method, halves):
     known, probe = ((half, RATE) for half in halves)
     same, other = (balsas.compare(known, audio, method=method) for audio in (probe, STRANGER))
-    assert other.llr < same.llr and same.llr > 0
+    # Pitch alone is too weak to speak for anybody, but it can speak against.
+    assert other.llr < same.llr and (same.llr > 0 if method != "gmm:pitch" else other.llr < -2)
     assert same.method == method.partition(":")[0] and bool(same.settings) == (":" in method)
 
 

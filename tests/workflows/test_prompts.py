@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import balsas
 from balsas.core.words import parse_words
-from balsas.workflows.training import corpus
+from balsas.workflows.training import plan
 from support import CALL, INTERVIEW, RATE, run_balsas, samples_of, wav_bytes
 
 TEN = "0123456789"
@@ -129,7 +129,7 @@ def test_a_list_carries_the_text_and_a_refusal_spoils_one_trial(say, tmp_path):
 
 
 def test_training_on_a_population_with_texts(shared, say, tmp_path, monkeypatch):
-    monkeypatch.setattr(corpus, "SESSION_TAKES", (4, 4))
+    monkeypatch.setattr(plan, "MOST_SESSION_TAKES", 4)
     folder = shared / "speech/digits"
     header, *rows = (folder / "manifest.tsv").read_text().splitlines()
     kept = [f"{folder}/{row}" for row in rows if int(row.split("\t")[2]) < 4]

@@ -5,8 +5,9 @@ import pytest
 
 import balsas
 from balsas.metrics.detection import equal_error_rate
-from balsas.workflows.training import plan
 from support import CALL, INTERVIEW, STRANGER, samples_of, side_by_side, wav_bytes
+
+pytestmark = pytest.mark.usefixtures("few_takes")
 
 
 @pytest.fixture(scope="module")
@@ -33,13 +34,6 @@ def lay_out(folder, speakers):
             for file in files:
                 (place / file.name).symlink_to(file)
     return folder
-
-
-@pytest.fixture(autouse=True)
-def few_takes(monkeypatch):
-    monkeypatch.setattr(plan, "MOST_SESSION_TAKES", 6)
-    monkeypatch.setattr(plan, "_SPEAKERS_A_CHANNEL", 4)
-    monkeypatch.setattr(plan, "FAMILIES", {"clipping": plan.FAMILIES["clipping"]})
 
 
 @pytest.mark.parametrize("method", ["neural", "gmm-ubm"])

@@ -43,11 +43,11 @@ class Backend:
         return arrays
 
     def weigh(self, evidence: Evidence, shift: float = 0.0) -> Weighed:
-        """`shift` is added to each log ratio before it is bounded."""
+        """`shift` is for sides that say the same words, and is added before the bounds."""
         llrs = calibrated(self.calibration, standardised(self.standardiser, evidence))
         shared = np.zeros(len(llrs))
         if self.shared_channel:
-            llrs, shared = self.shared_channel(llrs, evidence)
+            llrs, shared = self.shared_channel(llrs, evidence, same_words=bool(shift))
         return conclude(llrs + shift, evidence.coverage, self.bounds, shared)
 
 

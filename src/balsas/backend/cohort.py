@@ -36,7 +36,7 @@ class Cohort:
         }
 
     def statistics(self, scores: Array, weights: Array) -> tuple[Array, Array]:
-        """From one side's scores: `closest_impostors`, and its excess over those in each distortion."""
+        """One side's `closest_impostors`, and its excess over those in each distortion."""
         impostors = closest_impostors(scores, self.members)
         if not self.distorted.size:
             return impostors, np.zeros(0)

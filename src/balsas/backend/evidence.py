@@ -16,7 +16,7 @@ class Evidence:
     scores: Array  # the method's score; with a cohort, S-norm's, then it, then its halves' gap
     known: Array  # each side's quality measures
     probe: Array
-    length: Array  # the mean log length of the two embeddings; NaN if neither has one
+    length: Array  # the log length of the shorter embedding; NaN if neither has one
     channel: Array  # see `compare_channels`
     coverage: Array  # of both conditions by the training data
 

@@ -18,6 +18,7 @@ from balsas.core.method import LENGTH, STATISTICS, VECTOR, Method, Scorer
 
 _COHORT_VALUES = 1_200_000  # numbers in all its voiceprints, which bounds size and time
 _MIN_COHORT = 100
+_HALF_TRUST = 5.0  # likeness to one distortion, over the sum of both sides' impostor deviations
 
 
 @dataclass(frozen=True)
@@ -122,11 +123,14 @@ class Scoring:
     def evidence(self, raw: Array, known: Sequence[Side], probe: Side) -> Evidence:
         """`raw` holds the method's score of the probe against each known side's voiceprint."""
         scores = raw[:, None].astype(float)
+        coverage = np.array([side.coverage for side in known]) * probe.coverage
         if self.cohort:
-            excess = np.minimum([side.excess for side in known], probe.excess)
-            raw = raw - excess.max(axis=1, initial=0)
             impostors = np.array([side.impostors for side in known])
             weights = np.array([side.weights for side in known])
+            if len(probe.excess):
+                shared = np.minimum([side.excess for side in known], probe.excess).max(1).clip(0)
+                spread = np.vecdot(impostors[:, 1], weights) + probe.impostors[1] @ probe.weights
+                raw, coverage = raw - shared, coverage / (1 + (shared / spread / _HALF_TRUST) ** 2)
             halves = (
                 normalise(raw, impostors, probe.weights[None]),
                 normalise(raw, probe.impostors[None], weights),
@@ -138,10 +142,9 @@ class Scoring:
             scores=scores,
             known=quality,
             probe=np.broadcast_to(probe.quality, quality.shape),
-            # Where one side lacks it, the other stands for both.
-            length=(np.fmin(lengths, probe.length) + np.fmax(lengths, probe.length)) / 2,
+            length=np.fmin(lengths, probe.length),  # where one side lacks it, the other's
             channel=compare_channels([side.channel for side in known], probe.channel),
-            coverage=np.array([side.coverage for side in known]) * probe.coverage,
+            coverage=coverage,
         )
 
     def _compensated(self, take: Take) -> Arrays:

@@ -1,6 +1,6 @@
 """The other explanation of likeness: that both recordings went through one distortion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,9 +10,10 @@ from balsas.backend.evidence import Evidence
 from balsas.core.arrays import Array
 from balsas.learn.vectors import row_products
 
-SURELY_SHARED = 0.8  # the probability from which a result names the distortion
+PROBABLY_SHARED = 0.5  # the probability from which a result names the distortion
 
 _PRIOR = 0.1  # that a pair shares a distortion
+_USUAL_COSINE = 0.35  # of one person's channel vectors from two occasions
 _RIDGE = 1e-6
 
 
@@ -60,11 +61,17 @@ class SharedChannel:
         different, same = found.reshape(2, -1) @ basis.T
         return cls(same, different, np.array(usual))
 
-    def __call__(self, llrs: Array, evidence: Evidence) -> tuple[Array, Array]:
+    def __call__(
+        self, llrs: Array, evidence: Evidence, *, same_words: bool = False
+    ) -> tuple[Array, Array]:
         """The log ratios, which it never raises, and the probability of a shared distortion.
 
         A pair that lacks a channel vector is left as it is.
         """
+        if same_words:  # which make channel vectors alike too
+            evidence = replace(
+                evidence, channel=np.minimum(evidence.channel, [_USUAL_COSINE, np.inf])
+            )
         terms = _terms(llrs, evidence, float(self.usual_length))
         lacking = np.where(np.isnan(evidence.channel[:, 0]), -np.inf, 0)
         same, different = (

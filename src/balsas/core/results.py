@@ -57,7 +57,7 @@ class Comparison(Result):
     settings: dict[str, Any]  # those that are not the method's defaults
     system: str  # its fingerprint
     llr: float  # natural logarithm, bounded by what the calibration data supports
-    score: float  # the same without floor or bounds, for ranking
+    score: float  # the same without bounds, for ranking
     bounded: bool
     warnings: list[str]
     known: list[KnownExhibit]

@@ -22,7 +22,7 @@ _PROBES = 12  # members of each cluster that stand for its voices
 # Ratios flattened toward 1/170. A bound here is nowhere more than 0.5 from that curve.
 _FLOOR = -4.68
 # Format 1 kept no tail. These lines are those of its shipped gmm-ubm on the worst population.
-_ALONE, _BESIDE = (6.0, 3.0), (3.5, 2.5)
+_ALONE, _BESIDE = (4.3, 2.0), (2.9, 1.6)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from balsas.audio.detector import shipped_detector
 from balsas.backend.backend import Backend
 from balsas.backend.conditions import condition_with
@@ -18,13 +20,34 @@ from balsas.core.speech import Speech
 from balsas.formats.archive import FORMAT_VERSION, archive_bytes, not_an_archive, read_archive
 from balsas.methods.embedding import EmbeddingMethod
 from balsas.methods.neural.network import same_weights
-from balsas.methods.registry import DEFAULT, make_recipe, shipped_label
+from balsas.methods.registry import DEFAULT, make_recipe, needs_text, shipped_label
 from balsas.migration.backend_1 import OldBackend, converted_bounds, tail_for
 from balsas.parameters import parameter_file
 from balsas.system.calibrated import Enrolled, packed
+from balsas.system.shared_words import shipped_shifts
 
 _KIND = "system"
 _SHIPPED_NEURAL = "dedb2b50c59f99ab", "9c85bdc07c0cdb01"  # fingerprints
+# What given words took from each method's log ratios.
+_SHARED_WORDS = {
+    "neural": -5.4,
+    "gmm-ubm": -2.8,
+    "phonetic-gmm": -2.7,
+    "phonetic-gmm:published": -2.0,
+    "phonetic-gmm:phonemic": -1.8,
+    "svm": -3.5,
+    "group-delay": -0.6,
+    "group-delay:published": -1.5,
+    "gmm": -0.8,
+    "gmm:formants": -1.1,
+    "gmm:pitch": -0.8,
+    "vq": -1.7,
+    "nearest-neighbor": -1.5,
+    "gaussian": -1.1,
+    "sphericity": -1.0,
+    "template": -1.7,
+    "fusion": -5.5,
+}
 _CHANNEL_STAGES = "projection", "shared_channel"
 
 
@@ -57,6 +80,9 @@ class OldSystem:
         try:
             fingerprint = hashlib.sha256(f"{self.header['fingerprint']} 2".encode()).hexdigest()
             header = {**self.header, "format": FORMAT_VERSION, "fingerprint": fingerprint[:16]}
+            recipe = make_recipe(header["method"], header["settings"])
+            if not needs_text(recipe):
+                header["shared_words"] = _SHARED_WORDS[shipped_label(recipe) or recipe.name]
             return archive_bytes(_KIND, header, self._converted())
         except (LookupError, TypeError, ValueError, UsageError) as error:
             raise not_an_archive(self.holder, _KIND) from error
@@ -64,7 +90,8 @@ class OldSystem:
     def voiceprint(self, old: Arrays) -> Arrays:
         """A store's voiceprint, as the upgraded system packs it."""
         if self.is_replaced:
-            return {**old, **nest("own", self._moved(unnest("own", old)))}
+            shift = {"shift": np.array(shipped_shifts()[DEFAULT])} if "shift" in old else {}
+            return {**old, **nest("own", self._moved(unnest("own", old))), **shift}
         new = dict(old)
         for member, band, backend in self._backends:
             if (place := f"own/{member.removeprefix('members/')}") + band in old:

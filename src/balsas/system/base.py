@@ -22,6 +22,7 @@ class System(ABC):
     """From speech to voices, and from pairs of voices to ratios. Safe for several threads."""
 
     fingerprint: str = ""  # of a system that has been stored
+    shared_words: float | None = None  # its own shift for given words, if not its method's
 
     @property
     @abstractmethod

@@ -37,6 +37,7 @@ class Calibrated(Analysing):
     analyser: Analyser
     backends: Mapping[Band, Backend]
     fingerprint: str = ""
+    shared_words: float | None = None
 
     def prepare(self, voice: Voice) -> Sides:
         condition = self.analyser.heard(voice.condition)

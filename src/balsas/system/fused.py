@@ -27,6 +27,7 @@ class Fused(System):
     weighting: Weighting
     tail: Tail
     fingerprint: str = ""
+    shared_words: float | None = None
 
     @property
     def recipe(self) -> Fusion:

@@ -25,7 +25,7 @@ class Prompted(System):
     checker: TextMethod
     # People sound more alike when they say the same words than in the speech that a free-text
     # system was calibrated on. This takes the difference back.
-    shared_words: float
+    shift: float
     fingerprint: str = ""
 
     @property
@@ -56,7 +56,7 @@ class Prompted(System):
         shift: float = 0.0,
     ) -> Weighed:
         right = np.array([self.checker.says_its_words(words, probe[1]) for _, words in known])
-        found = self.voice.weigh([one for one, _ in known], probe[0], shift + self.shared_words)
+        found = self.voice.weigh([one for one, _ in known], probe[0], shift + self.shift)
 
         def overruled(values: Array) -> Array:
             return np.where(right, values, np.minimum(values, _WRONG_WORDS_LLR))

@@ -44,11 +44,12 @@ class Routed(System):
     own: Stored
     router: Calibrated | None
     fingerprint: str = ""
+    shared_words: float | None = None
 
     @classmethod
     def of(cls, own: Stored, router: Stored | None = None) -> "Routed":
         assert not isinstance(router, Fused)
-        return cls(own, router, own.fingerprint)
+        return cls(own, router, own.fingerprint, own.shared_words)
 
     @property
     def recipe(self) -> AnyRecipe:

@@ -56,20 +56,19 @@ def load_system(path: Path, compute: Compute, content: bytes | None = None) -> S
         weights = unnest("detector", arrays)
         detector = Detector.restore(weights) if weights else shipped_detector()
         recipe = make_recipe(header["method"], header["settings"])
+        own = {"fingerprint": header["fingerprint"], "shared_words": header.get("shared_words")}
         if isinstance(recipe, Recipe):
             found = _restore(recipe, arrays, detector, compute)
-            return replace(found, fingerprint=header["fingerprint"])
+            return replace(found, **own)
         if weights:
             members = [
-                _restore(_recipe(own), unnest(f"members/{index}", arrays), detector, compute)
-                for index, own in enumerate(header["members"])
+                _restore(_recipe(member), unnest(f"members/{index}", arrays), detector, compute)
+                for index, member in enumerate(header["members"])
             ]
         else:
             members = load_members(recipe, compute, path.parent)
         weighting = Weighting(**unnest("weighting", arrays))
-        return Fused(
-            recipe, members, weighting, Tail(**unnest("tail", arrays)), header["fingerprint"]
-        )
+        return Fused(recipe, members, weighting, Tail(**unnest("tail", arrays)), **own)
     except (KeyError, TypeError, UsageError) as error:
         raise not_an_archive(path, _KIND) from error
 
@@ -82,6 +81,8 @@ def load_members(fusion: Fusion, compute: Compute, folder: Path) -> list[Calibra
 
 def _contents(system: Stored) -> tuple[dict[str, Any], dict[str, Array]]:
     header = _header(system)
+    if system.shared_words is not None:
+        header["shared_words"] = system.shared_words
     if isinstance(system, Fused):
         header["members"] = [_header(member) for member in system.members]
     return header, {**nest("detector", system.detector.parameters()), **_arrays(system)}

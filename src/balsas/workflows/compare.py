@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from balsas.audio.source import AudioInput, as_source, as_sources
-from balsas.backend.shared_channel import SURELY_SHARED
+from balsas.backend.shared_channel import PROBABLY_SHARED
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute
 from balsas.core.refusals import naming
@@ -88,7 +88,7 @@ def _conclude(
             "these recordings are unlike the speech that the system was calibrated on, "
             "so the ratio is drawn toward 1"
         )
-    if shared.max() > SURELY_SHARED:
+    if shared.max() > PROBABLY_SHARED:
         warnings.append(
             "both recordings seem to have gone through one strong distortion, which makes any "
             "two voices alike, so their likeness counts for little"

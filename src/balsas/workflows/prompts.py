@@ -1,27 +1,21 @@
 """Fixed and prompted text: what each side says, and the check that goes with a system."""
 
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute
 from balsas.core.settings import one_for_each
 from balsas.core.words import Words, parse_words
-from balsas.formats.archive import read_archive
 from balsas.methods.registry import (
     NAMES,
     WORD_CHECKER,
-    AnyRecipe,
     make_recipe,
     needs_text,
     recipe_class,
     shipped_label,
 )
-from balsas.parameters import parameter_file
 from balsas.system.base import System
-
-SHARED_WORDS = "shared-words"
+from balsas.system.shared_words import shipped_shifts
 
 
 def with_word_check(system: System, checker: str | None) -> System:
@@ -36,17 +30,15 @@ def with_word_check(system: System, checker: str | None) -> System:
         able = " or ".join(name for name in NAMES if issubclass(recipe_class(name), TextRecipe))
         raise UsageError("bad_text", f"{recipe.name} cannot check words; choose {able}")
     method = recipe.restore({}, recipe.bands[0], Compute())
-    return Prompted(system, method, shared_words_shift(system.recipe), system.fingerprint)
+    return Prompted(system, method, shared_words_shift(system), system.fingerprint)
 
 
-def shared_words_shift(recipe: AnyRecipe) -> float:
+def shared_words_shift(system: System) -> float:
     """What takes back the likeness of two people who say the same words."""
-    return 0.0 if needs_text(recipe) else shared_words()[shipped_label(recipe) or recipe.name]
-
-
-@cache
-def shared_words(path: Path = parameter_file(SHARED_WORDS)) -> dict[str, float]:  # noqa: B008
-    return dict(read_archive(path, SHARED_WORDS)[0]["shifts"])
+    if system.shared_words is not None:
+        return system.shared_words
+    recipe = system.recipe
+    return 0.0 if needs_text(recipe) else shipped_shifts()[shipped_label(recipe) or recipe.name]
 
 
 def check_text_method(checker: str | None, is_checking: bool) -> None:

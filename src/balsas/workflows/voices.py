@@ -12,7 +12,7 @@ from balsas.system.base import System
 from balsas.workflows.selection import Found, several_channels
 
 # Two channels of one recording share a room and an occasion, which flatters any pair of voices.
-_SAME_VOICE_LLR = math.log(100)
+_SAME_VOICE_LLR = math.log(40)
 _OTHER_VOICE_LLR = -math.log(300)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from balsas.audio.recording import CLIPPED_SHARE, Recording, survey
 from balsas.audio.sharing import SAME_SOUND, likeness, texture
 from balsas.audio.source import MediaSource, as_source
-from balsas.backend.shared_channel import SURELY_SHARED
+from balsas.backend.shared_channel import PROBABLY_SHARED
 from balsas.core.errors import InputError, UsageError
 from balsas.core.speech import Condition
 from balsas.core.turns import spell_times
@@ -171,4 +171,4 @@ def share_a_distortion(system: Calibrated, known: list[Exhibit], questioned: Exh
     """A rare one, such as a changed speed, which the simulation does not reproduce."""
     enrolled = system.enrol(system.pool([one.voices[0] for one in known]))
     probes = map(system.prepare, questioned.voices)
-    return any(system.weigh([enrolled], probe).shared[0] > SURELY_SHARED for probe in probes)
+    return any(system.weigh([enrolled], probe).shared[0] > PROBABLY_SHARED for probe in probes)

@@ -183,13 +183,13 @@ def _used_speech(
     places: Mapping[str, Path], detector: Detector, exhibit: ExhibitRecord
 ) -> dict[str, Speech]:
     channels = survey(as_source(places[exhibit.path]), detector).channels
-    return {
-        voice.name: part
-        for voice in exhibit.voices
-        if voice.used
-        and (speech := channels[voice.channel])
-        and (part := part_of(speech, voice.intervals))
-    }
+    found = {}
+    for voice in exhibit.voices:
+        if voice.used and (speech := channels[voice.channel]):
+            # A whole channel keeps its last few frames, which its intervals round away.
+            is_whole = tuple(voice.intervals) == speech.intervals
+            found[voice.name] = speech if is_whole else part_of(speech, voice.intervals) or speech
+    return found
 
 
 def _changed_fit(name: str, old: Finding, new: Finding) -> Iterator[Difference]:

@@ -45,7 +45,7 @@ def judge(
         is_worded = any(take.words for take in reference)
         return {
             take.id: _score(system, known[bool(take.words)], queries[take.id])
-            + (shared_words_shift(system.recipe) if is_worded and take.words else 0)
+            + (shared_words_shift(system) if is_worded and take.words else 0)
             for take in takes
         }
 

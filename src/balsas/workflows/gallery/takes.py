@@ -87,7 +87,7 @@ def voiceprint_of(system: Routed, takes: Sequence[Take]) -> Voiceprint:
     if not all(take.words for take in takes):
         return voiceprint
     # Whoever is compared with nothing but digits may well be saying digits too.
-    return replace(voiceprint, shift=shared_words_shift(system.recipe))
+    return replace(voiceprint, shift=shared_words_shift(system))
 
 
 def _hear(

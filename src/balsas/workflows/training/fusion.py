@@ -1,6 +1,7 @@
 """Fitting a fusion's weights, on trials whose speakers no member's stages have met."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +14,7 @@ from balsas.backend.fusion import Weighting
 from balsas.backend.scoring import Scoring
 from balsas.backend.trials import Trials, deal_folds, draw_trials, find_mislabelled, weigh_trials
 from balsas.core.arrays import Array
+from balsas.core.errors import InputError
 from balsas.methods.fusion import Fusion
 from balsas.system.calibrated import Calibrated
 from balsas.system.fused import Fused
@@ -58,6 +60,7 @@ def _opinions(
         size = member.recipe.needs.cohort if old.cohort else 0
         fit = partial(Scoring.fit, old.method, clusters=old.clusters, cohort_size=size)
         takes = takes_of(entries, member.analyser, band)
-        scored, evidence = held_out_evidence(fit, takes, trials[rows], folds)
-        columns[:, rows[scored]], is_open[rows[scored]] = backend.weigh(evidence), False
+        with suppress(InputError):  # no trial is left for this band
+            scored, evidence = held_out_evidence(fit, takes, trials[rows], folds)
+            columns[:, rows[scored]], is_open[rows[scored]] = backend.weigh(evidence), False
     return columns

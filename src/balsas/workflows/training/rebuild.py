@@ -22,9 +22,9 @@ from balsas.parameters import parameter_file
 from balsas.simulation.chain import Surroundings
 from balsas.system import diarizers
 from balsas.system.calibrated import Calibrated
+from balsas.system.shared_words import SHARED_WORDS
 from balsas.system.storage import load_members, load_system, save_system
 from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
-from balsas.workflows.prompts import SHARED_WORDS
 from balsas.workflows.systems import naming_remedies
 from balsas.workflows.training.classes import fit_classifiers, label_frames
 from balsas.workflows.training.detector import draw_scenes, fit_detector

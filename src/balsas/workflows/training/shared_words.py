@@ -1,6 +1,8 @@
 """How much a free-text system overstates the evidence when both sides say the same words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -9,24 +11,24 @@ from balsas.system.base import System
 from balsas.workflows.training.takes import Augmenter, Session
 
 _SESSIONS_EACH = 5
+_TRIAL_SHIFT = -1.0  # any shift tells a system that the words are shared
 
 
 def fit_shared_words(system: System, sessions: Sequence[Session], augmenter: Augmenter) -> float:
-    """The shift of the log ratio with the least cross-entropy, on prompts as they were recorded."""
-    known, probes = [], []
-    for speaker in sorted({session.speaker for session in sessions}):
-        for session in [s for s in sessions if s.speaker == speaker][:_SESSIONS_EACH]:
-            for made in augmenter.spoken_takes(session, (0, 1, 3, 5)):
-                voice = attempt(system.analyse, made.speech)
-                if voice and made.number == 0:
-                    known.append((session, system.enrol(voice)))
-                elif voice:
-                    probes.append((session, system.prepare(voice)))
-    enrolled = [one for _, one in known]
-    scores = np.array([system.weigh(enrolled, probe).score for _, probe in probes])
-    same = np.array([[a.speaker == b.speaker for a, _ in known] for b, _ in probes])
-    apart = np.array([[a != b for a, _ in known] for b, _ in probes])
-    shifts = -np.arange(0, 20, 0.1)[:, None]
-    missed = np.logaddexp(0, -(scores[same & apart] + shifts)).mean(axis=1)
-    misled = np.logaddexp(0, scores[~same] + shifts).mean(axis=1)
-    return round(float(shifts[np.argmin(missed + misled), 0]), 1)
+    """Minus what two speakers gain by saying the same half of the texts, not the other."""
+    texts = sorted({one.text for session in sessions for one in session.utterances})
+    takes = []
+    for speaker, half in product(sorted({one.speaker for one in sessions}), (0, 1)):
+        for session in [one for one in sessions if one.speaker == speaker][:_SESSIONS_EACH]:
+            own = tuple(one for one in session.utterances if one.text in texts[half::2])
+            for made in augmenter.spoken_takes(replace(session, utterances=own), [0]):
+                if voice := attempt(system.analyse, made.speech):
+                    takes.append((speaker, half, system.enrol(voice), system.prepare(voice)))
+    speakers, halves, known, probes = zip(*takes, strict=True)
+    free, worded = (
+        np.array([system.weigh(known, probe, shift).score - shift for probe in probes])
+        for shift in (0, _TRIAL_SHIFT)
+    )
+    is_other, is_shared = np.not_equal.outer(speakers, speakers), np.equal.outer(halves, halves)
+    gain = worded[is_other & is_shared].mean() - free[is_other & ~is_shared].mean()
+    return -max(round(float(gain), 1), 0.1)
