@@ -101,8 +101,9 @@ def validate(
         len(impostor),
         100 * equal_error_rate(genuine, impostor),
         cllr(genuine.clip(*bounds), impostor.clip(*bounds)),
-        *bounds.tolist(),
-        mislabelled_pairs=mislabelled,
+        float(bounds[0]),
+        float(bounds[1]),
+        mislabelled,
     )
     return bounds, Tail.fit(impostor, probes, populations, independent[1]), validation
 

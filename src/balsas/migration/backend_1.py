@@ -121,7 +121,8 @@ class OldBackend:
         roots = np.sqrt(weights) / np.cosh(llrs.clip(-8, 8) / 3)
 
         def solve(design: Array, values: Array) -> Array:
-            return np.linalg.lstsq(design * roots[:, None], values * roots, rcond=1e-7)[0]
+            found: Array = np.linalg.lstsq(design * roots[:, None], values * roots, rcond=1e-7)[0]
+            return found
 
         def regress(*more: Array) -> tuple[Array, Array, Array]:
             sloped = np.hstack([terms * column[:, None] for column in scores.T[:used]])
