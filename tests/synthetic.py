@@ -6,7 +6,7 @@ import numpy as np
 
 from balsas.audio.recording import survey
 from balsas.audio.source import as_source
-from balsas.core.method import VECTOR
+from balsas.core.method import STATISTICS, VECTOR
 from balsas.learn.vectors import unit
 from balsas.store import speakers
 from balsas.system.analyser import Voice
@@ -29,7 +29,8 @@ def voice_of(system, speaker, occasion=0):
     for part, own in model.features.items():
         seeds = [speaker], [speaker, 1 + occasion]
         person, day = (np.random.default_rng(s).standard_normal(len(own[VECTOR])) for s in seeds)
-        features[part] = {"seconds": own["seconds"], VECTOR: unit(2 * person + day).astype("f")}
+        features[part] = {**own, VECTOR: unit(2 * person + day).astype("f")}
+        features[part][STATISTICS] = np.full_like(own[STATISTICS], np.nan)  # no channel to share
     return Voice(features, model.condition)
 
 

@@ -116,9 +116,8 @@ def test_a_gallerys_speakers_and_recurring_voices(archive, tmp_path):
         "jonas.wav",
         "both.flac",
     ]
-    assert [(one.name, len(one.hits)) for one in archive.speakers(gallery).speakers] == [
-        ("Jonas", 2)
-    ]
+    (found,) = archive.speakers(gallery, false_alarm=0.1).speakers
+    assert (found.name, len(found.hits)) == ("Jonas", 2)
     groups = [
         [sorted(names(one.hits)) for one in archive.recurring(gallery=g).speakers]
         for g in (None, gallery)

@@ -13,10 +13,10 @@ from support import RATE, samples_of
 
 # What the shipped parameters reach. A rebuild may lower these, and must not raise them.
 CLLRS = {
-    ("children", False): 0,
-    ("children", True): 0,
-    ("languages", False): 0,
-    ("languages", True): 0,
+    ("children", False): 0.19,
+    ("children", True): 0.38,
+    ("languages", False): 0.19,
+    ("languages", True): 0.30,
 }
 
 

@@ -93,7 +93,7 @@ def test_the_trees_two_kinds_of_failure(gallery, people):
         gallery.identify(stranger, search="tree", inner_threshold=least).voices[0].reason
         for least in (None, 0.5)
     ]
-    assert reasons == ["insufficient_evidence", "no_matching_group"]
+    assert reasons == ["somebody_else", "no_matching_group"]
 
 
 @pytest.fixture

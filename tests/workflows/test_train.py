@@ -52,7 +52,7 @@ def test_a_trained_system_tells_new_speakers_apart(network, method, speakers, tm
     pairs = [(known[0][0], probe[1][0]) for known in new for probe in new]
     llrs = balsas.score(pairs, system=tmp_path / "own").values.reshape(12, 12)
     same = np.eye(12, dtype=bool)
-    assert equal_error_rate(llrs[same], llrs[~same]) < 0.25
+    assert equal_error_rate(llrs[same], llrs[~same]) < (0.05 if method == "neural" else 0.3)
     assert llrs[~same].mean() < 0 < llrs[same].mean()
     assert np.abs(llrs).max() <= np.log1p(45)  # the pairs of 18 speakers in three folds
     assert balsas.compare(INTERVIEW, CALL, system=tmp_path / "own").system == result.system

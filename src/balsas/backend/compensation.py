@@ -9,6 +9,9 @@ from balsas.core.arrays import Array
 from balsas.learn.vectors import coarsen, group_means, principal_axes, unit
 
 _RANK = 192
+# A take's own scatter over the usual size of a shift, both squared. It keeps a small population,
+# or one whose conditions hardly vary, from shifting unseen conditions far away.
+_SHIFT_RIDGE = 30.0
 _DAMPING = 0.5
 # In a supervector a few directions, such as that of sex, drown all others unless damped too.
 _FLATTENING, _SUPERVECTOR_DIMENSIONS = 0.065, 600
@@ -35,7 +38,7 @@ class Compensation:
         alike = np.ones(len(vectors), np.float32)
         terms = shift_terms(quality)
         changes = terms - group_means(terms, sessions, alike)
-        ridge = 1e-4 * len(terms) * np.eye(terms.shape[1])
+        ridge = _SHIFT_RIDGE * np.eye(terms.shape[1])
         shifts = np.linalg.solve(changes.T @ changes + ridge, changes.T @ vectors)
         harm = np.linalg.norm(quality, axis=1)
         shifts[0] -= terms[harm <= np.quantile(harm, 0.1)].mean(axis=0) @ shifts

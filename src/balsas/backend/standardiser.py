@@ -11,7 +11,7 @@ from balsas.learn.vectors import row_products
 
 _ROUNDS = 3
 _RIDGE = 1e-5
-_LINEAR_WITHIN = 5.0  # deviations; a density's tails are far heavier than a Gaussian's
+LINEAR_WITHIN = 5.0  # deviations; a density's tails are far heavier than a Gaussian's
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Standardiser:
                 scores.T[: len(self.centres)], self.centres, self.log_spreads, strict=True
             )
         ]
-        squashed: Array = _LINEAR_WITHIN * np.arcsinh(np.column_stack(standard) / _LINEAR_WITHIN)
+        squashed: Array = LINEAR_WITHIN * np.arcsinh(np.column_stack(standard) / LINEAR_WITHIN)
         return squashed
 
 

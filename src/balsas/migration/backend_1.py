@@ -11,13 +11,14 @@ from balsas.backend.cohort import Cohort, closest_impostors
 from balsas.backend.compensation import Compensation, shift_terms
 from balsas.backend.conditions import ConditionClusters
 from balsas.backend.scoring import Scoring, Side
-from balsas.backend.standardiser import Standardiser, condition_terms
+from balsas.backend.standardiser import LINEAR_WITHIN, Standardiser, condition_terms
 from balsas.backend.tail import Tail
 from balsas.core.arrays import Array, Arrays, single_precision, unnest, unpack
 from balsas.core.method import Method
 
-_SAMPLES = 6000  # pairs of conditions on which the new calibration follows the old
+_SAMPLES = 4000  # pairs of conditions on which the new calibration follows the old
 _LINEAR_SPREAD = 1000.0  # so wide that a standardiser only moves a score
+_STEPS, _LEAST_DAMPING = 8, 1e-4
 _PROBES = 12  # members of each cluster that stand for its voices
 # Ratios flattened toward 1/170. A bound here is nowhere more than 0.5 from that curve.
 _FLOOR = -4.68
@@ -86,22 +87,21 @@ class OldBackend:
         if not self._compensation:
             return None
         shifts, axes, filters = self._compensation
-        rng = np.random.default_rng(0)
-        quality = rng.choice(self._clusters.outline, _SAMPLES) + rng.normal(0, 0.1, (_SAMPLES, 4))
+        quality = self._conditions(np.random.default_rng(0))
         blend = np.column_stack([self._clusters.weights(quality), quality[:, 0]])
-        fit = np.linalg.lstsq(shift_terms(self._clusters.within_limits(quality)), blend)[0]
+        fit = np.linalg.lstsq(shift_terms(quality), blend)[0]
         return Compensation((fit @ shifts).astype(np.float32), axes, filters)
 
     def _converted_calibration(self, method: Method) -> tuple[Standardiser | None, Calibration]:
         """Least squares to the old log ratios of made-up trials, most closely where those are 0.
 
-        The old one had many more terms. The first score's standardiser takes up what is left.
+        The old one had many more terms. A standardiser takes up what is left.
         """
         slopes, offset = self.arrays["calibration/slopes"], self.arrays["calibration/offset"]
         if not slopes.ravel()[1:].any():  # a case's
             return None, Calibration.line(slopes[0, 0], offset[0])
         rng = np.random.default_rng(0)
-        known, probe = rng.choice(self._clusters.outline, (2, _SAMPLES))
+        known, probe = self._conditions(rng), self._conditions(rng)
         scores = self._made_up_scores(method, known, probe, rng)
         old = _old_terms(known, probe)
         llrs = old @ offset
@@ -109,41 +109,30 @@ class OldBackend:
 
         conditions, used = condition_terms(known, probe), len(slopes) if self._cohort else 1
         if stored := unnest("standardiser", self.arrays):
-            centres, log_spreads = (
-                stored[name][:used].copy() for name in ("centres", "log_spreads")
-            )
+            centres, log_spreads = stored["centres"][:used], stored["log_spreads"][:used]
+            scores = LINEAR_WITHIN * np.sinh(scores[:, :used] / LINEAR_WITHIN)
         else:
             centres, log_spreads = np.zeros((2, used, conditions.shape[1]))
-            log_spreads[:, 0], scores = np.log(_LINEAR_SPREAD), scores / _LINEAR_SPREAD
+            log_spreads[:, 0], scores = np.log(_LINEAR_SPREAD), scores[:, :used] / _LINEAR_SPREAD
+        spreads = np.exp(conditions @ log_spreads.T)
+        raw = scores * spreads + conditions @ centres.T
         both, terms = known + probe, quality_terms(known, probe)
         # Long, good pairs are few in the outline, and common in use.
         weights = 1 + 20 * np.exp(-both[:, 0] - both[:, 1:].sum(axis=1) / 2)
-        roots = np.sqrt(weights) / np.cosh(llrs.clip(-8, 8) / 3)
+        weights /= np.cosh(llrs.clip(-8, 8) / 4) ** 2
+        start = Standardiser(centres, log_spreads)
+        return _follow(llrs, weights / weights.sum(), start, raw, terms, conditions)
 
-        def solve(design: Array, values: Array) -> Array:
-            found: Array = np.linalg.lstsq(design * roots[:, None], values * roots, rcond=1e-7)[0]
-            return found
-
-        def regress(*more: Array) -> tuple[Array, Array, Array]:
-            sloped = np.hstack([terms * column[:, None] for column in scores.T[:used]])
-            own, rest = np.split(solve(np.hstack([sloped, *more]), llrs), [sloped.shape[1]])
-            return own.reshape(used, -1), rest, llrs - sloped @ own
-
-        # One Gauss–Newton step finds how the first score's spread must change.
-        part = terms @ regress(conditions)[0][0] * scores[:, 0]
-        widening = -regress(conditions[:, 1:] * part[:, None], conditions)[1][: len(centres[0]) - 1]
-        log_spreads[0, 1:] += widening
-        scores[:, 0] /= np.exp(conditions[:, 1:] @ widening)
-        slopes, _, left = regress(conditions)
-        offset, pull = solve(terms, left), -terms @ slopes[0] / np.exp(conditions @ log_spreads[0])
-        centres[0] += solve(conditions * pull[:, None], left - terms @ offset)
-        return Standardiser(centres, log_spreads), Calibration(slopes, offset, np.zeros(2))
+    def _conditions(self, rng: np.random.Generator) -> Array:
+        """In and around those of training, so that no fit is free to run off beside them."""
+        near = rng.choice(self._clusters.outline, _SAMPLES) + rng.normal(0, 0.2, (_SAMPLES, 4))
+        return self._clusters.within_limits(near)
 
     def _made_up_scores(
         self, method: Method, known: Array, probe: Array, rng: np.random.Generator
     ) -> Array:
         """As the old calibration received them, for pairs in these conditions."""
-        first, noise = rng.normal(2, 2.5, len(known)), rng.standard_normal((2, len(known)))
+        first, noise = rng.normal(2.5, 3.5, len(known)), rng.standard_normal((2, len(known)))
         if not self._cohort:
             return np.column_stack([first, first, 0 * first])
         if "standardiser/centres" in self.arrays:
@@ -156,6 +145,45 @@ class OldBackend:
         sides = (self._clusters.weights(quality) for quality in (known, probe))
         mean, deviation = np.einsum("nk,nl,ksl->sn", *sides, usual)
         return np.column_stack([first, mean + deviation * (first + noise[0])])
+
+
+def _follow(
+    llrs: Array, weights: Array, start: Standardiser, raw: Array, terms: Array, conditions: Array
+) -> tuple[Standardiser, Calibration]:
+    """Both stages by weighted least squares, in Levenberg–Marquardt steps from `start`."""
+
+    def attempt(stage: Standardiser) -> tuple[float, Array, Array, Array, Array]:
+        """Its error and misses with the best calibration, that one's lines, and the derivatives."""
+        spreads = np.exp((conditions @ stage.log_spreads.T).clip(-40, 40))
+        plain = (raw - conditions @ stage.centres.T) / spreads
+        squashed = LINEAR_WITHIN * np.arcsinh(plain / LINEAR_WITHIN)
+        design = np.hstack([*(terms * column[:, None] for column in squashed.T), terms])
+        lines = _solve(design, llrs, weights, 1e-9)
+        misses, lines = llrs - design @ lines, lines.reshape(-1, terms.shape[1])
+        pulls = -terms @ lines[:-1].T / np.hypot(1, plain / LINEAR_WITHIN)
+        each = np.hstack([pulls / spreads, pulls * plain]).T
+        changes = np.hstack([conditions * column[:, None] for column in each])
+        return float(weights @ misses**2), misses, lines, changes, design
+
+    best, damping = start, 0.01
+    error, misses, lines, changes, design = attempt(best)
+    for _ in range(_STEPS):
+        step = _solve(np.hstack([changes, design]), misses, weights, damping)[: changes.shape[1]]
+        centres, log_spreads = step.reshape(2, *start.centres.shape)
+        stage = Standardiser(best.centres + centres, best.log_spreads + log_spreads)
+        if (found := attempt(stage))[0] < error:
+            best, damping = stage, max(damping / 4, _LEAST_DAMPING)
+            error, misses, lines, changes, design = found
+        else:
+            damping *= 10
+    return best, Calibration(lines[:-1], lines[-1], np.zeros(2))
+
+
+def _solve(design: Array, values: Array, weights: Array, damping: float) -> Array:
+    moments = (design.T * weights) @ design
+    moments += np.diag(damping * np.diag(moments) + 1e-30)
+    found: Array = np.linalg.solve(moments, (weights * values) @ design)
+    return found
 
 
 def converted_bounds(bounds: Array) -> Array:

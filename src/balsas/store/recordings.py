@@ -117,7 +117,9 @@ def is_outdated(transaction: Transaction, content: int) -> bool:
 
 
 def count_outdated(transaction: Transaction) -> int:
-    return int(transaction.execute("SELECT count(*) FROM outdated").fetchone()[0])
+    """Of the usable contents."""
+    query = "SELECT count(*) FROM contents WHERE id IN outdated AND error IS NULL"
+    return int(transaction.execute(query).fetchone()[0])
 
 
 def keep_as_it_is(transaction: Transaction, content: int) -> None:
@@ -125,14 +127,16 @@ def keep_as_it_is(transaction: Transaction, content: int) -> None:
 
 
 def renew_content(transaction: Transaction, old: int, seconds: float) -> int:
-    """A usable content without voices that takes over the old one's hash and files."""
+    """A usable content without voices that takes over the old one's hash and files.
+
+    The caller drops the old one.
+    """
     sha256, size = transaction.execute(
         "SELECT sha256, size FROM contents WHERE id = ?", (old,)
     ).fetchone()
     transaction.execute("UPDATE contents SET sha256 = id WHERE id = ?", (old,))
     new = add_content(transaction, sha256, size, seconds, None)
     transaction.execute("UPDATE files SET content = ? WHERE content = ?", (new, old))
-    transaction.execute("INSERT OR IGNORE INTO replaced VALUES (?)", (old,))
     return new
 
 
@@ -198,14 +202,20 @@ def drop_unused(transaction: Transaction) -> list[int]:
     transaction.execute(
         "DELETE FROM replaced AS r WHERE EXISTS (SELECT 1 FROM files WHERE content = r.content)"
     )
-    unused = "IN (SELECT content FROM replaced)"
-    keys = transaction.execute(
-        f"DELETE FROM voices WHERE content {unused} RETURNING voiceprint"
+    unused = transaction.execute("DELETE FROM replaced RETURNING content").fetchall()
+    return drop_contents(transaction, [content for (content,) in unused])
+
+
+def drop_contents(transaction: Transaction, contents: Sequence[int]) -> list[int]:
+    """Returns their voiceprints, for erasing."""
+    among, own = "IN (SELECT value FROM json_each(?))", (json.dumps(contents),)
+    delete = f"DELETE FROM voices WHERE content {among} RETURNING voiceprint"
+    keys = transaction.execute(delete, own).fetchall()
+    gone = transaction.execute(
+        f"DELETE FROM contents WHERE id {among} RETURNING error", own
     ).fetchall()
-    gone = transaction.execute(f"DELETE FROM contents WHERE id {unused} RETURNING error").fetchall()
     transaction.execute("UPDATE totals SET recordings = recordings - ?", (gone.count((None,)),))
-    transaction.execute(f"DELETE FROM outdated WHERE content {unused}")
-    transaction.execute("DELETE FROM replaced")
+    transaction.execute(f"DELETE FROM outdated WHERE content {among}", own)
     return [key for (key,) in keys]
 
 

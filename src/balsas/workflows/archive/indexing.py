@@ -33,12 +33,13 @@ class _Writer:
     def commit(self, batch: "Sequence[Analysis]") -> None:
         system, own = self.store.system, self.store.voiceprints
         with self.store.database.writing() as transaction:
-            voices = []
+            voices, renewed = [], []
             for done in batch:
                 content = recordings.content_with(transaction, done.sha256)
                 error = done.error
                 if content is not None and recordings.is_outdated(transaction, content):
                     if done.voices:
+                        renewed.append(content)
                         content = recordings.renew_content(transaction, content, done.seconds)
                         recordings.note_arrival(transaction, content)
                         recordings.put_file(transaction, done.path, done.stamp, content)
@@ -74,6 +75,8 @@ class _Writer:
             )
             for key, (content, entry, _) in zip(keys, voices, strict=True):
                 recordings.add_voice(transaction, key, content, entry)
+            if renewed:  # now, or a run that stops here would count them twice
+                own.remove(transaction, recordings.drop_contents(transaction, renewed))
             own.tend(transaction)
         self.counts["voices"] += len(keys)
         del self.refusals[_MOST_MESSAGES:], self.warnings[_MOST_MESSAGES:]

@@ -107,7 +107,11 @@ def import_export(store: Store, path: Path, force: bool) -> Import:
             records = _records(path, file, system, upgrade)
             enrolled, added, known = _insert(store, transaction, records, force)
     result = Import(
-        system.recipe.name, enrolled, added, [], [f"{path}: {upgrade.notice}"] if upgrade else []
+        system.recipe.name,
+        enrolled,
+        added,
+        [],
+        [f"{path}: its content {upgrade.notice}"] if upgrade else [],
     )
     for name, metadata, _, takes in known:
         outcome = add_takes(store, system, name, takes, metadata, force=force, partly=True)
