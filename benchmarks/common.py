@@ -28,6 +28,7 @@ def parse_arguments(description, *, render=True, **defaults):
         parser.add_argument(f"--{name}", default=default, **kind)
     arguments = parser.parse_args()
     os.environ["BALSAS_MODEL"] = str(arguments.shared / "models/campplus.onnx")
+    os.environ["BALSAS_SEGMENTATION"] = str(arguments.shared / "models/segmentation.onnx")
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     if render and not (arguments.work / "dialogue/trials.txt").exists():
         maker = arguments.shared / "bench/make_tasks.py"

@@ -1,5 +1,7 @@
 """Diarization error, false support among several voices, and hours of audio."""
 
+import os
+import sys
 import tempfile
 import warnings
 from collections import defaultdict
@@ -7,18 +9,29 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from common import BALSAS, measure, parse_arguments
+from common import BALSAS, measure, parse_arguments, side_by_side
 from pyannote.core import Annotation, Segment
 from pyannote.metrics.diarization import DiarizationErrorRate
 from speech import samples_of
 
 import balsas
+from balsas.core.refusals import attempt
 from balsas.core.speech import RATE
 from balsas.formats.labels import read_labels
 from balsas.formats.population import read_population
 from balsas.simulation.chain import Surroundings, draw_chain, draw_noise, render
 from balsas.simulation.conversations import draw_conversation, take_turns
 from balsas.workflows.training.takes import group_sessions
+
+PYANNOTE = {
+    "sample_rate": RATE,
+    "window_size": 10 * RATE,
+    "receptive_field_size": 991,
+    "receptive_field_shift": 270,
+    "num_speakers": 3,
+    "powerset_max_classes": 2,
+    "num_classes": 7,
+}
 
 
 def annotation(turns):
@@ -28,16 +41,17 @@ def annotation(turns):
     return found
 
 
-def report(name, cases, method):
+def report(name, cases, *, skip_overlap=True):
     """Each case is a recording and its true turns. The collar is 0.25 s on each side."""
-    metric, counts = DiarizationErrorRate(collar=0.5, skip_overlap=True), []
+    metric, counts = DiarizationErrorRate(collar=0.5, skip_overlap=skip_overlap), []
     for audio, turns in cases:
-        result = balsas.diarize(audio, method=method)
-        metric(annotation(turns), annotation((t.start, t.end, t.speaker) for t in result.turns))
-        counts.append(len(result.speakers) == len({turn[2] for turn in turns}))
+        result = attempt(balsas.diarize, audio)  # all the speech of a refused file is missed
+        found = [(t.start, t.end, t.speaker) for t in result.turns] if result else []
+        metric(annotation(turns).support(), annotation(found))
+        counts.append(len({turn[2] for turn in found}) == len({turn[2] for turn in turns}))
     confusion = 100 * metric["confusion"] / metric["total"]
     print(
-        f"{name:30}{method:10}{len(counts):6}{confusion:12.1f}"
+        f"{name:40}{len(counts):6}{confusion:12.1f}"
         f"{100 * abs(metric):8.1f}{100 * np.mean(counts):14.1f}",
         flush=True,
     )
@@ -58,9 +72,13 @@ class People:
         ]
         return [able[index] for index in self.rng.permutation(len(able))[:count]]
 
-    def talk(self, keys, seconds):
+    def talk(self, keys, seconds, lively=False):
         return draw_conversation(
-            [self.sessions[key][-1] for key in keys], seconds, Surroundings(), self.rng
+            [self.sessions[key][-1] for key in keys],
+            seconds,
+            Surroundings(),
+            self.rng,
+            lively=lively,
         )
 
     def known(self, key):
@@ -79,10 +97,36 @@ def accuracy(arguments, people):
     ]
     talks = [people.talk(people.draw(count), 20 * count) for count in [3, 4, 5, 6] * 10]
     print(f"{'':40}{'files':>6}{'confusion %':>12}{'DER %':>8}{'count right %':>14}")
-    for method in ("neural", "gmm-ubm"):
-        report("dialogue", zip(calls, turns, strict=True), method)
-        report("One speaker", ((f, [(0, soundfile.info(f).duration, "")]) for f in clips), method)
-        report("Three to six, of one sex", (((t.samples, RATE), t.turns) for t in talks), method)
+    report("dialogue", zip(calls, turns, strict=True))
+    report("One speaker", ((f, [(0, soundfile.info(f).duration, "")]) for f in clips))
+    report("Three to six, of one sex", (((t.samples, RATE), t.turns) for t in talks))
+
+
+def overlap(arguments, people):
+    folder = arguments.shared / "speech/meetings"
+    turns = defaultdict(list)
+    for label in read_labels(folder / "labels.rttm"):
+        turns[folder / f"{label.recording}.flac"].append((label.start, label.end, label.speaker))
+    report("Real meetings", turns.items(), skip_overlap=False)
+    talks = [people.talk(people.draw(count), 30, lively=True) for count in [2, 3, 4] * 10]
+    report("Simulated meetings", (((t.samples, RATE), t.turns) for t in talks), skip_overlap=False)
+
+
+def speed(arguments, people):
+    """sherpa-onnx wants the segmentation model to describe itself, so a copy of it does."""
+    import onnx
+
+    model = onnx.load(os.environ["BALSAS_SEGMENTATION"])
+    onnx.helper.set_model_props(model, {key: str(value) for key, value in PYANNOTE.items()})
+    with tempfile.TemporaryDirectory() as folder:
+        onnx.save(model, described := Path(folder, "segmentation.onnx"))
+        peer = [sys.executable, Path(__file__).with_name("peer_diarizer.py"), described]
+        for seconds in (30, 300):
+            talk = people.talk(people.draw(4), seconds, lively=True).samples
+            soundfile.write(file := Path(folder, "talk.wav"), talk / abs(talk).max(), RATE)
+            commands = [*peer, os.environ["BALSAS_MODEL"], file], [BALSAS, "diarize", file]
+            theirs, ours = side_by_side(commands, 1)
+            print(f"{len(talk) / RATE:.0f} s: peer {theirs:.1f} s, Balsas {ours:.1f} s")
 
 
 def false_support(arguments, people):
@@ -140,7 +184,7 @@ def hours(arguments, people):
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "'uem' was approximated")
-    parts = {part.__name__: part for part in (accuracy, false_support, hours)}
+    parts = {part.__name__: part for part in (accuracy, overlap, false_support, speed, hours)}
     arguments = parse_arguments(__doc__, parts=list(parts))
     for name in arguments.parts:
         parts[name](arguments, People(arguments.shared))

@@ -10,10 +10,10 @@ from balsas import InputError
 from balsas.audio.recording import survey
 from balsas.audio.source import as_source
 from balsas.core.progress import silent
+from balsas.pipeline.analysis import usable_speech
 from balsas.workflows.parallel import map_in_order, serial_algebra
 from balsas.workflows.training.detector import draw_scenes, fit_detector
 from balsas.workflows.training.rebuild import read_speech, read_training_data
-from balsas.workflows.voices import usable_speech
 
 
 def is_refused(path, detector):

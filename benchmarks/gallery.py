@@ -15,11 +15,11 @@ from balsas.audio.source import as_source
 from balsas.backend.tail import Strangers
 from balsas.core.refusals import attempt
 from balsas.decisions.rates import Threshold
+from balsas.pipeline.exhibits import open_file
+from balsas.pipeline.roles import Role
 from balsas.store import speakers
 from balsas.store.search import SAMPLE
-from balsas.workflows.exhibits import analyse_file
 from balsas.workflows.parallel import map_in_order
-from balsas.workflows.roles import Role
 
 SPLITS = 200
 
@@ -47,7 +47,10 @@ class Scores:
         with gallery.database.reading() as transaction:
             keys = [speakers.named(transaction, name).voiceprint for name in self.names]
             known = [gallery.voiceprints.one(transaction, key) for key in keys]
-        hear = partial(analyse_file, system, role=Role(False))
+
+        def hear(source):
+            return open_file(system, source, Role(False)).analyse()
+
         heard = map_in_order(lambda probe: attempt(hear, as_source(probe[1])), probes, None)
         voices = [(who, one) for (who, _), one in zip(probes, heard, strict=True) if one]
         queries = [system.prepare(max(one.voices, key=speech_seconds)) for _, one in voices]

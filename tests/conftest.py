@@ -47,6 +47,7 @@ def isolated(tmp_path_factory):
         patch.setenv("ORT_DISABLE_TELEMETRY", "1")
         patch.delenv("HF_HUB_CACHE", raising=False)
         patch.delenv("BALSAS_MODEL", raising=False)
+        patch.delenv("BALSAS_SEGMENTATION", raising=False)
         yield
 
 
@@ -59,6 +60,7 @@ def shared():
 def network(monkeypatch):
     path = need(SHARED / "models" / "campplus.onnx")
     monkeypatch.setenv("BALSAS_MODEL", str(path))
+    monkeypatch.setenv("BALSAS_SEGMENTATION", str(need(path.with_name("segmentation.onnx"))))
     return path
 
 

@@ -4,9 +4,10 @@ from functools import cache
 
 import numpy as np
 
+from balsas.audio.fingerprint import Fingerprint
 from balsas.audio.recording import survey
 from balsas.audio.source import as_source
-from balsas.core.method import STATISTICS, VECTOR
+from balsas.core.method import VECTOR
 from balsas.learn.vectors import unit
 from balsas.store import speakers
 from balsas.system.analyser import Voice
@@ -29,15 +30,15 @@ def voice_of(system, speaker, occasion=0):
     for part, own in model.features.items():
         seeds = [speaker], [speaker, 1 + occasion]
         person, day = (np.random.default_rng(s).standard_normal(len(own[VECTOR])) for s in seeds)
-        features[part] = {**own, VECTOR: unit(2 * person + day).astype("f")}
-        features[part][STATISTICS] = np.full_like(own[STATISTICS], np.nan)  # no channel to share
+        features[part] = {"seconds": own["seconds"], VECTOR: unit(2 * person + day).astype("f")}
     return Voice(features, model.condition)
 
 
 def take_of(system, speaker, occasion=0):
     file = {"path": f"<{speaker}/{occasion}>", "sha256": "", "words": []}
     origin = {"files": [file], "chosen": None, "seconds": 10, "added": ""}
-    return speakers.Take(f"{occasion:016}", origin, voice_of(system, speaker, occasion))
+    audio = speakers.TakeAudio(Fingerprint({}), np.zeros((0, 2)))
+    return speakers.Take(f"{occasion:016}", origin, voice_of(system, speaker, occasion), audio)
 
 
 def enrol(gallery, speaker, occasion=0):

@@ -27,9 +27,10 @@ def test_search_gives_the_ratios_of_compare_and_the_times(archive, calls, tmp_pa
     found = archive.search(INTERVIEW, export=tmp_path / "out")
     assert names(found.hits) == ["jonas.wav", "both.flac"] and found.recordings == 3
     for hit in archive.search(INTERVIEW, top=9).hits:
-        assert hit.llr == pytest.approx(balsas.compare(INTERVIEW, hit.path).llr, abs=1e-3)
+        if hit != found.hits[1]:  # it holds an excerpt of the interview, which `compare` refuses
+            assert hit.llr == pytest.approx(balsas.compare(INTERVIEW, hit.path).llr, abs=1e-3)
     assert found.hits[1].intervals[0][0] > 7 and "leads" in found.note
-    assert balsas.compare(INTERVIEW, found.written[1]).llr > 3
+    assert balsas.compare(CALL, found.written[1]).llr > 3
     assert balsas.inspect(found.written[0]).seconds < 10
     with pytest.raises(balsas.UsageError, match="not empty"):
         archive.search(INTERVIEW, export=tmp_path / "out")
@@ -148,7 +149,7 @@ def test_the_index_finds_every_recording_of_a_frequent_voice(archive, monkeypatc
             system.enrol(voice_of(system, speaker, 100 + n)) for n, speaker in enumerate(speakers)
         ]
         for key in archive.voiceprints.add(transaction, made):
-            content = recordings.add_content(transaction, str(key), 0, 10, None)
+            content = recordings.add_content(transaction, str(key), 0, 10, None, None)
             recordings.put_file(transaction, f"/{key}", (0, 0), content)
             recordings.add_voice(transaction, key, content, recordings.VoiceEntry("", 0, 9, []))
         archive.voiceprints.tend(transaction)

@@ -203,9 +203,8 @@ def test_reenrolment_finds_moved_audio_and_keeps_choices(gallery, tmp_path):
         "gmm-ubm",
         {"site": "Kaunas"},
     )
-    assert (
-        moved.verify("Jonas", INTERVIEW).accepted and not moved.verify("Jonas", STRANGER).accepted
-    )
+    assert moved.verify("Jonas", CALL).llr > 0 > moved.verify("Jonas", STRANGER).llr
+    assert moved.verify("Jonas", INTERVIEW).reason == "replayed"
 
 
 def test_of_two_files_that_disagree_neither_is_guessed(gallery, tmp_path):

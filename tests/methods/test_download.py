@@ -7,13 +7,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from balsas.methods.neural.download import FILE, REPOSITORY, REVISION
+from balsas.methods.neural.download import NETWORK, SEGMENTATION
 from support import CALL, INTERVIEW, run_balsas, run_python
 
 PINNED = b"the network" * 1000
 FETCH = f"""
 from balsas.methods.neural import download
-download.SHA256 = "{hashlib.sha256(PINNED).hexdigest()}"
+for model in (download.NETWORK, download.SEGMENTATION):
+    object.__setattr__(model, "sha256", "{hashlib.sha256(PINNED).hexdigest()}")
 from balsas.cli import main
 main()
 """
@@ -24,7 +25,7 @@ class Hub(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, dict(self.headers)))
         content = self.server.content
         self.send_response(200 if content else 403)
-        self.send_header("X-Repo-Commit", REVISION)
+        self.send_header("X-Repo-Commit", self.path.split("/")[4])
         self.send_header("ETag", f'"{hashlib.sha256(content).hexdigest()}"')
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
@@ -54,10 +55,12 @@ def fetch():
     return run_python("-c", FETCH, "model", "fetch")
 
 
-def test_the_pinned_file_is_fetched_once_and_nothing_else_is_sent(hub, tmp_path):
+def test_the_pinned_files_are_fetched_once_and_nothing_else_is_sent(hub, tmp_path):
     path = tmp_path / fetch().stdout.strip()
     assert path.read_bytes() == PINNED
-    assert {asked for asked, _ in hub.requests} == {f"/{REPOSITORY}/resolve/{REVISION}/{FILE}"}
+    assert {asked for asked, _ in hub.requests} == {
+        f"/{one.repository}/resolve/{one.revision}/{one.file}" for one in (NETWORK, SEGMENTATION)
+    }
     assert "hf_secret" not in str(hub.requests)
 
     hub.requests.clear()
@@ -71,7 +74,7 @@ def test_a_wrong_file_is_refused_and_not_kept(hub, tmp_path):
     hub.content = b"something else"
     done = fetch()
     assert done.returncode == 4 and "SHA-256" in done.stderr
-    assert not list(tmp_path.rglob(FILE))
+    assert not list(tmp_path.rglob("*.onnx"))
 
 
 def test_without_the_hub_only_compare_falls_back(hub, tmp_path):

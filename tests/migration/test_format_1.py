@@ -42,7 +42,7 @@ def test_a_neural_gallery_moves_to_the_new_back_end_and_says_so_once(network, ol
     assert people_in(gallery.list()) == PEOPLE
     assert gallery.list().system == balsas.compare(INTERVIEW, CALL).system
     assert gallery.identify(CALL, search="tree").speaker == "Jonas"
-    assert gallery.enroll("Jonas", CALL).takes == 2 and gallery.verify("Jonas", CALL).accepted
+    assert gallery.verify("Jonas", CALL).accepted and gallery.enroll("Jonas", CALL).takes == 2
 
 
 def test_a_moved_voiceprint_is_the_one_that_its_takes_give(network, old):

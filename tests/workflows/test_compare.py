@@ -94,7 +94,7 @@ def test_two_microphones_on_one_voice_are_one_take(accurate):
     result = balsas.compare(
         (side_by_side(speech, np.roll(speech, 37)), RATE), CALL, method=accurate
     )
-    assert result.known[0].channels == [0, 1]
+    assert result.known[0].channels == [0]
     assert result.known[0].speech_seconds < len(speech) / RATE
 
 

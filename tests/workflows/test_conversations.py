@@ -10,19 +10,9 @@ from pyannote.core import Annotation, Segment
 from pyannote.metrics.diarization import DiarizationErrorRate
 
 import balsas
-from support import INTERVIEW, RATE, run_balsas, samples_of, side_by_side
+from support import INTERVIEW, RATE, run_balsas, side_by_side
 
 MEN, WOMAN = ("1272", "2428", "251"), "1462"
-
-
-@pytest.fixture(scope="module")
-def speech(shared):
-    def speech(speaker, session=0):
-        folder = sorted((shared / "speech/train" / speaker).iterdir())[session]
-        samples = np.concatenate([samples_of(file) for file in sorted(folder.glob("*.opus"))])
-        return 0.05 * samples / samples.std()
-
-    return speech
 
 
 @pytest.fixture

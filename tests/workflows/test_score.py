@@ -7,7 +7,7 @@ import pytest
 
 import balsas
 from balsas.core.cancellation import checkpoint
-from balsas.workflows import score as workflow
+from balsas.workflows import list_scorer as workflow
 from balsas.workflows.parallel import map_in_order
 from support import CALL, INTERVIEW, STRANGER
 

@@ -14,6 +14,7 @@ from balsas.audio.source import MediaSource, SampleSource, Source
 from balsas.core.arrays import Array
 from balsas.core.cancellation import checkpoint
 from balsas.core.errors import InputError
+from balsas.core.findings import AudioFinding, Code
 from balsas.core.speech import RATE
 
 MAX_HOURS = 24
@@ -44,16 +45,13 @@ class Decoding:
         if self.lost_seconds > self.seconds / 2:
             raise InputError("damaged", f"{self.name}: most of its audio does not decode")
 
-    def warnings(self) -> list[str]:
+    def findings(self) -> list[AudioFinding]:
         found = []
         promised = self.track.promised_seconds
-        if promised and promised - self.seconds > max(0.5, 0.02 * promised):
-            found.append(
-                f"{self.name}: ends after {self.seconds:.1f} s although its header promises "
-                f"{promised:.1f} s; it may be cut off"
-            )
+        if promised and (lacking := promised - self.seconds) > max(0.5, 0.02 * promised):
+            found.append(AudioFinding(Code.CUT_OFF, self.name, seconds=round(lacking, 2)))
         if self.lost_seconds:
-            found.append(f"{self.name}: {self.lost_seconds:.2f} s are damaged and count as silence")
+            found.append(AudioFinding(Code.DAMAGED, self.name, seconds=round(self.lost_seconds, 2)))
         return found
 
     def _check(self, part: Part) -> Array:

@@ -1,5 +1,6 @@
 """A part of one channel's speech, as speech of its own."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -23,6 +24,12 @@ def part_of(
     return Speech(
         speech.channel, intervals, speech.measure(intervals), blocks, speech.measure, digests or {}
     )
+
+
+def outside(spans: Sequence[Interval]) -> list[Interval]:
+    """All time but these spans, which are in order and apart."""
+    ends = [0.0, *(time for span in spans for time in span), math.inf]
+    return list(zip(ends[::2], ends[1::2], strict=True))
 
 
 def frames_of(spans: Sequence[Interval], length: int) -> Array:

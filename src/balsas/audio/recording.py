@@ -13,6 +13,7 @@ from balsas.audio.listening import Heard, Listener, conclude_together
 from balsas.audio.source import Source
 from balsas.core.arrays import Array
 from balsas.core.cancellation import checkpoint
+from balsas.core.findings import AudioFinding, Code
 from balsas.core.speech import HOP, RATE, Block, Speech
 from balsas.dsp.framing import regroup
 from balsas.features.filterbank import FRAME_LENGTH, mel_energies
@@ -36,7 +37,7 @@ class Recording:
     clipped_share: float
     channels: tuple[Speech | None, ...]  # None where there is no speech
     copies: frozenset[int]  # channels that repeat a stronger one
-    warnings: tuple[str, ...]
+    findings: tuple[AudioFinding, ...]
 
     @property
     def name(self) -> str:
@@ -70,12 +71,13 @@ def survey(source: Source, detector: Detector | None = None) -> Recording:
 
     seconds = max(decoding.seconds for decoding in decodings)
     clipped = max(decoding.clipped_seconds for decoding in decodings) / (seconds or 1)
-    warnings = [warning for decoding in decodings for warning in decoding.warnings()]
+    findings = [finding for decoding in decodings for finding in decoding.findings()]
     if clipped > CLIPPED_SHARE and any(channels):
-        warnings.append(f"{source.name}: {clipped:.1%} of its samples are clipped")
+        amount = round(clipped * seconds, 2), f"{clipped:.1%}"
+        findings.append(AudioFinding(Code.CLIPPING, source.name, [], None, *amount))
     tracks = tuple(decoding.track for decoding in decodings)
     return Recording(
-        source, tracks, seconds, clipped, tuple(channels), frozenset(copies), tuple(warnings)
+        source, tracks, seconds, clipped, tuple(channels), frozenset(copies), tuple(findings)
     )
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _EXTRAPOLATED = ", extrapolated beyond the calibration data"
 _REASONS = {
+    "replayed": "this audio was enrolled, so it is a replay",
     "empty_gallery": "nobody is enrolled",
     "insufficient_evidence": "too little evidence",
     "somebody_else": "it sounds like somebody else",
@@ -38,10 +39,12 @@ def prompt_text(result: results.Prompt) -> str:
 
 
 def verification_text(result: results.Verification) -> str:
-    verdict = "Accepted" if result.accepted else "Rejected"
+    verdict = f"{'Accepted' if result.accepted else 'Rejected'} as {result.speaker}"
+    verdict += f": {_REASONS[result.reason]}" if result.reason else ""
+    if result.reason == "replayed":
+        return verdict
     lines = [
-        f"{verdict} as {result.speaker}"
-        + (f": {_REASONS[result.reason]}" if result.reason else ""),
+        verdict,
         f"Likelihood ratio: {_ratio(result.llr)}, from {result.speech_seconds:.1f} s of speech",
         f"Score {result.score:.1f} against a threshold of {result.threshold:.1f}, for a "
         f"false-accept rate of at most {_percent(result.false_accept)}"

@@ -57,6 +57,9 @@ GalleryFile = Annotated[Path, Argument(help="The gallery's file.")]
 ArchiveFile = Annotated[Path, Argument(help="The archive's file.")]
 Name = Annotated[str, Argument(help="The speaker's name.")]
 Force = Annotated[bool, Option("--force", help="Even if a voice or a name seems to be a mistake.")]
+OnePerson = Annotated[
+    bool, Option("--force", help="Pool the known recordings even if they sound like two people.")
+]
 Threads = Annotated[int | None, Option("--threads", min=1, help="Cores to use; all by default.")]
 Exact = Annotated[bool, Option("--exact", help="Use 32-bit arithmetic throughout.")]
 AlwaysExact = Annotated[bool, Option("--exact", help="Always on for this command.")]

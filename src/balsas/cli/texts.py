@@ -55,7 +55,8 @@ def comparison_text(result: Comparison) -> str:
     if best.says_text is not None:
         lines.append(f"Text:       {'as given' if best.says_text else 'not what was given'}")
     method = f"{result.method} {_settings(result.settings)}".strip()
-    return "\n".join([*lines, f"Method:     {method} (system {result.system})"])
+    made_by = f"system {result.system}; diarizer {result.diarizer}"
+    return "\n".join([*lines, f"Method:     {method} ({made_by})"])
 
 
 def case_text(result: CaseResult, folder: Path) -> str:
@@ -77,7 +78,9 @@ def case_verification_text(result: CaseVerification) -> str:
 
 def diarization_text(result: Diarization) -> str:
     voices = ", ".join(f"{one.name} ({one.speech_seconds:.1f} s)" for one in result.speakers)
-    return f"{voices}, with {result.method}" + "".join(
+    at_once = sum(end - start for start, end in result.overlaps)
+    overlaps = f"; two talk at once for {at_once:.1f} s" * bool(at_once)
+    return f"{voices}, with {result.diarizer}{overlaps}" + "".join(
         f"\nwrote: {path}" for path in result.written
     )
 

@@ -48,6 +48,8 @@ class Compute:
     threads: int = 1
     exact: bool = True  # 32-bit arithmetic throughout
     network: Path | None = None  # in place of the one that would be found
+    segmentation: Path | None = None
+    is_pinned: bool = False  # whether those two are all the models that may be used
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """What workflows return. `to_dict` gives the object that `--json` prints."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from balsas.core.findings import AudioFinding
 from balsas.core.speech import Interval
 from balsas.core.verbal import describe
 
@@ -62,6 +63,8 @@ class Comparison(Result):
     warnings: list[str]
     known: list[KnownExhibit]
     questioned: QuestionedExhibit
+    diarizer: str
+    findings: list[AudioFinding]
 
     @property
     def statement(self) -> str:
@@ -99,6 +102,9 @@ class Diarization(Result):
     turns: list[Turn]  # in order of time, with a speaker's short pauses bridged
     written: list[str]
     warnings: list[str]
+    diarizer: str = ""
+    overlaps: list[Interval] = field(default_factory=list)  # where two people talk in one channel
+    findings: list[AudioFinding] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,16 @@ class Cells:
         )
         return cls(frames / FRAME_RATE, np.r_[0, np.cumsum(np.diff(frames)[:, 0])])
 
+    def without(self, is_gone: Array) -> "Cells":
+        return Cells(self.spans[~is_gone], np.r_[0, np.cumsum(np.diff(self.edges)[~is_gone])])
+
+    def by_frame(self, length: int) -> Array:
+        """The cell of each frame, or −1."""
+        cells = np.full(length, -1, np.int32)
+        for cell, (start, end) in enumerate(np.round(self.spans * FRAME_RATE).astype(int).tolist()):
+            cells[start:end] = cell
+        return cells
+
     @cached_property
     def seconds(self) -> Array:
         return np.diff(self.edges) / FRAME_RATE

@@ -1,50 +1,178 @@
 """One channel's speech, parted into voices."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 import numpy as np
 
-from balsas.audio.parts import part_of
+from balsas.audio.parts import intervals_of, part_of
+from balsas.backend.conditions import measure_quality
+from balsas.core.arrays import Array
 from balsas.core.method import Band, suitable_bands
-from balsas.core.speech import Speech
+from balsas.core.speech import FRAME_RATE, Interval, Speech
 from balsas.core.trace import Tracer
 from balsas.diarization.cells import Cells
 from balsas.diarization.clustering import cluster, likeness
+from balsas.diarization.overlap import overlap_and_silence, who_talks
 from balsas.diarization.scene import Scene
+from balsas.diarization.segmentation import Segmenter, Window
 from balsas.diarization.space import Judge
+from balsas.learn.linkage import renumbered
 
 LEAST_SECONDS = 3.0  # less speech cannot show that it holds two voices
+
+_OVERLAPPED_SHARE = 0.4  # of a cell, from which it is left out
+_LEAST_UNNAMED_FRAMES = FRAME_RATE
+_OTHER_CHANNEL = 1.5  # the distance between two voices' quality measures
+_ONE_PERSON = 1.0  # the log ratio from which two voices on such channels are joined
 
 
 @dataclass(frozen=True)
 class Talker:
-    speech: Speech
+    speech: Speech  # where nobody else talks
+    turns: Sequence[Interval]  # that and the rest
     # Whether it is beyond doubt another voice than the one that talks most in its channel.
     is_clearly_other: bool = False
 
 
 @dataclass(frozen=True)
+class Parting:
+    talkers: list[Talker]  # in the order that they first talk
+    # None where they should have been looked for, and the model is missing.
+    overlaps: list[Interval] | None = field(default_factory=list)
+    unnamed: list[Interval] = field(default_factory=list)  # of people who never talk alone
+    is_segmented: bool = False
+
+    @classmethod
+    def whole(cls, speech: Speech) -> "Parting":
+        return cls([Talker(speech, speech.intervals)])
+
+
+@dataclass(frozen=True)
 class Diarizer:
     bands: Mapping[Band, tuple[Tracer, Judge]]
+    segmenter: Callable[[], Segmenter | None]  # loaded when it is first needed
+    # The log ratio that two stretches are one person's, whatever channel each came through.
+    one_person: Callable[[Speech, Speech], float] | None = None
 
-    def split(self, speech: Speech, count: int | None = None) -> list[Talker]:
-        """The voices in the order that they first talk. `count` fixes how many there are."""
+    def split(self, speech: Speech, count: int | None = None, *, thorough: bool = False) -> Parting:
+        """Find the voices, or `count` of them.
+
+        Overlaps are looked for among several voices; with `thorough`, also around a single one.
+        """
         if speech.condition.speech_seconds < LEAST_SECONDS:
-            if (count or 1) == 1:
-                return [Talker(speech)]
+            if (count or 1) == 1 and not thorough:
+                return Parting.whole(speech)
             speech = part_of(speech, speech.intervals) or speech  # without its quiet context
+            count = count or 1
+        scene, judge, labels = self._cluster(speech, count)
+        if not (labels.max() or thorough):
+            return Parting(_talkers(speech, scene, judge, labels))
+        if not (segmenter := self.segmenter()):
+            return Parting(_talkers(speech, scene, judge, labels), None if labels.max() else [])
+
+        windows = list(segmenter.windows(speech, with_quiet=True))
+        return self._segmented(speech, scene, judge, labels, windows, count)
+
+    def _segmented(
+        self,
+        speech: Speech,
+        scene: Scene,
+        judge: Judge,
+        labels: Array,
+        windows: list[Window],
+        count: int | None,
+    ) -> Parting:
+        """The voices without the cells in which two people talk, or nobody does."""
+        cells = scene.cells.by_frame(length := _length(speech, windows))
+        is_overlap, is_silent = overlap_and_silence(windows, length)
+        overlapped, silent = (
+            np.bincount(cells + 1, own)[1:] / np.diff(scene.cells.edges)
+            for own in (is_overlap, is_silent)
+        )
+        if not (is_kept := (overlapped < _OVERLAPPED_SHARE) & (silent < 1)).any():
+            return Parting([], intervals_of(is_overlap), is_segmented=True)
+        alone, kept = scene.without(~is_kept), renumbered(labels[is_kept])
+        if kept.max() and not is_kept.all():  # overlaps may have passed for a voice of their own
+            kept = self._voices(speech, alone, judge, count)
+        labels = np.full(len(labels), -1)
+        labels[is_kept] = kept
+        talks = who_talks(
+            windows, cells, labels, scene.vectors @ scene.place(alone.gather(kept).sums).T
+        )
+        talkers = [
+            replace(talker, turns=intervals_of(own) or talker.turns)
+            for talker, own in zip(_talkers(speech, alone, judge, kept), talks[:-1], strict=True)
+        ]
+        unnamed = intervals_of(talks[-1]) if talks[-1].sum() >= _LEAST_UNNAMED_FRAMES else []
+        return Parting(talkers, intervals_of(is_overlap), unnamed, is_segmented=True)
+
+    def has_two_voices(self, speech: Speech) -> bool:
+        """Whether a second voice is beyond doubt, and talks long enough to matter."""
+        if speech.condition.speech_seconds < LEAST_SECONDS:
+            return False
+        return any(
+            one.is_clearly_other and one.speech.condition.speech_seconds >= LEAST_SECONDS
+            for one in _talkers(speech, *self._cluster(speech, None))
+        )
+
+    def overlaps(self, speech: Speech) -> list[Interval] | None:
+        """Where two people talk at once, in and around the speech; None without the model."""
+        if not (segmenter := self.segmenter()):
+            return None
+        windows = list(segmenter.windows(speech))
+        return intervals_of(overlap_and_silence(windows, _length(speech, windows))[0])
+
+    def _cluster(self, speech: Speech, count: int | None) -> tuple[Scene, Judge, Array]:
         tracer, judge = self.bands[suitable_bands(list(self.bands), speech.condition)[-1]]
         cells = Cells.of(speech.intervals)
         scene = Scene(cells, tracer.trace(speech, cells.edges), speech.condition, judge.space)
+        return scene, judge, self._voices(speech, scene, judge, count)
+
+    def _voices(self, speech: Speech, scene: Scene, judge: Judge, count: int | None) -> Array:
+        """Clustering assumes one channel, so a person whose line or room changes is joined here."""
         labels = cluster(scene, judge, count)
-        voices, origin = scene.gather(labels), scene.trace.origin
-        if len(voices) == 1:
-            return [Talker(replace(speech, digests={origin: voices.sums[0]}))]
-        llrs = likeness(scene, judge, voices)[main := voices.seconds.argmax()]
-        clear = (llrs < judge.tuning.clearly_apart) & (np.arange(len(llrs)) != main)
-        return [
-            Talker(own, bool(clear[label]))
-            for label, sums in enumerate(voices.sums)
-            if (own := part_of(speech, cells.spans[labels == label].tolist(), {origin: sums}))
-        ]
+        while labels.max() and self.one_person and count is None:
+            voices = _speech_of(speech, scene, labels)
+            quality = measure_quality([voice.condition for voice in voices])[:, 1:]
+            pairs = [
+                (self.one_person(voices[a], voices[b]), a, b)
+                for a, b in combinations(range(len(voices)), 2)
+                if np.linalg.norm(quality[a] - quality[b]) > _OTHER_CHANNEL
+            ]
+            llr, kept, gone = max(pairs, default=(-np.inf, 0, 0))
+            if llr < _ONE_PERSON:
+                break
+            labels = renumbered(np.where(labels == gone, kept, labels))
+        return labels
+
+
+def _length(speech: Speech, windows: Sequence[Window]) -> int:
+    return max([round(speech.intervals[-1][1] * FRAME_RATE), *(one.frames.stop for one in windows)])
+
+
+def _talkers(speech: Speech, scene: Scene, judge: Judge, labels: Array) -> list[Talker]:
+    is_clear = np.zeros(labels.max() + 1, bool)
+    if labels.max():
+        voices = scene.gather(labels)
+        is_clear = (
+            likeness(scene, judge, voices)[main := voices.seconds.argmax()]
+            < judge.tuning.clearly_apart
+        )
+        is_clear[main] = False
+    return [
+        Talker(own, own.intervals, clear)
+        for own, clear in zip(_speech_of(speech, scene, labels), is_clear.tolist(), strict=True)
+    ]
+
+
+def _speech_of(speech: Speech, scene: Scene, labels: Array) -> list[Speech]:
+    """Each voice's, with the sums from which its embedding needs no second pass."""
+    digests = [{scene.trace.origin: sums} for sums in scene.gather(labels).sums]
+    if len(digests) == 1 and np.isclose(scene.cells.seconds.sum(), speech.condition.speech_seconds):
+        return [replace(speech, digests=digests[0])]
+    return [
+        part_of(speech, scene.cells.spans[labels == label].tolist(), own) or speech
+        for label, own in enumerate(digests)
+    ]

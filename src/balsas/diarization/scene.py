@@ -1,6 +1,6 @@
 """One channel's cells, with the means to compare any groups of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -62,6 +62,12 @@ class Scene:
             windows[:-1] += shares[first : own.stop] * sums[1:]
             parts.append(self.place(windows[own.start - first : own.stop - first]))
         return np.concatenate(parts)
+
+    def without(self, is_gone: Array) -> "Scene":
+        if not is_gone.any():
+            return self
+        trace = replace(self.trace, sums=self.trace.sums[~is_gone])
+        return replace(self, cells=self.cells.without(is_gone), trace=trace)
 
     def place(self, sums: Array) -> Array:
         return self.space.place(self.trace.embed(sums))

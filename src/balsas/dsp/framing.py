@@ -48,3 +48,12 @@ def regroup(parts: Iterable[Array], *, size: int, overlap: int = 0) -> Iterator[
             held, count = [rest], len(rest)
     if count:
         yield np.concatenate(held)
+
+
+def moving_mean(values: Array, length: int) -> Array:
+    """Of an odd number of rows around each, with the first and the last row repeated beyond."""
+    reach = length // 2
+    padded = values.take(np.arange(-reach - 1, len(values) + reach), axis=0, mode="clip")
+    sums = np.cumsum(padded, axis=0, dtype=float)
+    means: Array = (sums[length:] - sums[:-length]).astype(np.float32) / length
+    return means

@@ -71,8 +71,8 @@ class ExhibitEntry(_Table):
 
     @model_validator(mode="after")
     def _one_choice(self) -> Self:
-        if self.intervals and (self.labels or self.speaker):
-            raise ValueError("`intervals`, or `labels` and `speaker`, but not both")
+        if self.intervals and self.labels:
+            raise ValueError("`intervals` or `labels`, but not both")
         if any(start >= end for start, end in self.intervals or ()):
             raise ValueError("each of `intervals` to end after it starts")
         return self
@@ -104,6 +104,7 @@ class Case(_Table):
     scale: list[tuple[float, _Text]] = list(SCALE)
     template: _Path | None = None
     noise: _Path | None = None
+    force: Annotated[bool, Field(strict=True)] = False
 
     @field_validator("scale", mode="before")
     @classmethod

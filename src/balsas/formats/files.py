@@ -33,6 +33,15 @@ def _not_text(path: Path) -> InputError:
     return InputError("bad_list", f"{path}: not UTF-8 text; save a list in that encoding")
 
 
+def identity_of(name: PathLike) -> object:
+    """A value that changes when the file does, for keying a cache."""
+    try:
+        status = os.stat(name)  # noqa: PTH116  (Path would turn "" into ".")
+    except OSError:
+        return name
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
+
+
 def check_output(path: Path, read: Callable[[Path], object], kind: str) -> None:
     """Fail before long work, not after it. Only a file that `read` accepts may be replaced."""
     if path.is_dir():

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from balsas.core.errors import InputError, UsageError, unreadable
@@ -39,6 +39,7 @@ class Label:
     text: str = ""  # where the speaker is a tier's name, what the interval itself says
     recording: str = ""  # where one file may describe several
     channel: int | None = None
+    is_tiered: bool = False  # from a file whose tiers may describe one stretch in several ways
 
 
 def read_labels(path: Path) -> list[Label]:
@@ -171,7 +172,8 @@ def _from_textgrid(text: str) -> list[Label]:
             # Praat's own speech detector writes "silent" and "sounding".
             names = "" if said == "sounding" else said, tier["name"]
             speaker, other = names if len(tiers) == 1 else names[::-1]
-            labels.append(_named(float(start), float(end), speaker, other))
+            label = _named(float(start), float(end), speaker, other)
+            labels.append(replace(label, is_tiered=True))
     return labels
 
 

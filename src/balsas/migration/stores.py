@@ -10,7 +10,7 @@ from balsas.formats.archive import read_archive
 from balsas.formats.blobs import DamagedBlobError, to_blob
 from balsas.migration.systems import OldSystem
 from balsas.store.database import Database, Transaction
-from balsas.store.recordings import ARCHIVE
+from balsas.store.recordings import ARCHIVE, SINCE_FORMAT_2
 from balsas.store.voiceprints import VAULT, read_systems
 
 
@@ -56,6 +56,8 @@ def upgrade_store(database: Database, transaction: Transaction) -> str:
         transaction.execute("UPDATE voiceprints SET arrays = ? WHERE id = ?", row)
     if database.kind is not ARCHIVE:
         return upgrade.notice
-    transaction.execute("CREATE TABLE outdated (content INTEGER PRIMARY KEY)")
+    # One by one, as a script would end the transaction.
+    for statement in f"{SINCE_FORMAT_2} ALTER TABLE contents ADD diarizer TEXT".split(";"):
+        transaction.execute(statement)
     transaction.execute("INSERT INTO outdated SELECT id FROM contents")
     return f"{upgrade.notice}; `balsas index` will analyse its recordings again"

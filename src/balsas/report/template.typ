@@ -69,6 +69,7 @@
     short_questioned: () => [A voice in #subject has #seconds() s of speech, less than the 10 s advised.],
     noisy: () => [#subject is noisy: its signal-to-noise ratio is below 10 dB.],
     clipped: () => [#subject is distorted by clipping.],
+    shared_audio: () => [About #seconds() s of #subject, such as an announcement, are also in an exhibit on the other side, and were left out.],
     brief_voices: () => [#subject also holds speech that is too brief to compare. The finding says nothing about it.],
     shared_distortion: () => [The known speech and #subject seem to share an unusual distortion, which makes any two voices alike.],
     codec_assumed: () => [The coding that #subject went through could not be reproduced exactly; typical ones stood in for it.],
@@ -330,8 +331,9 @@
   - Authenticity (replay, editing, synthesis) was not examined.
   - Disguise, illness, emotion, ageing, language and speaking style are tested only as far as the population's recordings hold them.
   - Rooms, noise and lines were simulated from estimates, and differ from the real ones in detail.
-  - Finding speech and parting voices is automatic where the examiner made no choice, and can err. Those errors, and overlapping speech, are not part of the tests.
-  - The parts that find speech, part voices and sort speech sounds were trained on read English and not refitted. They give no score.
+  - Finding speech and parting voices is automatic where the examiner made no choice, and can err. Those errors are not part of the tests.
+  - #if case.segmentation == none [Overlapping speech was not looked for.] else [Overlapping speech was left out where a segmentation model found it; some is missed.]
+  - The parts that find speech, part voices and sort speech sounds were trained on other speech and not refitted. They give no score.
   #if case.network != none [- The network's training speakers are not published, so an overlap with the population or the exhibits cannot be ruled out.]
   - No conformity with any forensic standard or guideline is claimed.
 

@@ -19,6 +19,8 @@ def plot_timeline(path: Path, found: Diarization) -> None:
             axes.broken_barh(bars, (row - 0.35, 0.7), color=line_style(row)["color"], linewidth=0.2)
             channel = f", channel {voice.channel}" * several_channels
             names.append(f"{voice.name}{channel} ({voice.speech_seconds:.0f} s)")
+        for start, end in found.overlaps:
+            axes.axvspan(start / unit, end / unit, color="black", alpha=0.12, linewidth=0)
         axes.set_yticks(range(len(names)), names)
         axes.set(
             xlim=(0, found.seconds / unit), ylim=(len(names) - 0.5, -0.5), xlabel=f"Time ({name})"

@@ -53,6 +53,7 @@ class Compare(_Known, _Questioned):
     questioned: UploadFile
     method: _Text | None = None
     known_text: list[_Text] = []
+    force: bool = False
 
 
 class Audio(_Form):
@@ -102,6 +103,7 @@ class Search(_Known):
     known: list[UploadFile] = []
     speaker: _Text | None = Field(None, description="In the gallery; in place of `known`.")
     top: Annotated[int, Field(le=100_000)] | None = None
+    force: bool = False
 
 
 class Case(_Form):

@@ -12,13 +12,13 @@ from pydantic import BaseModel
 from starlette.datastructures import UploadFile as StarletteUpload
 
 from balsas.core.errors import BalsasError
+from balsas.pipeline.diarizers import network_tracer
 from balsas.server.audit import Audit
 from balsas.server.errors import RefusalError
 from balsas.server.jobs import Job, Jobs
 from balsas.server.limits import Failures, Limits
 from balsas.server.responses import as_json
 from balsas.server.uploads import Uploads
-from balsas.system.diarizers import network_tracer
 from balsas.workflows.archive.archive import Archive
 from balsas.workflows.gallery.gallery import Gallery
 
@@ -42,7 +42,8 @@ class Service:
         return self.gallery.compute.threads
 
     @property
-    def has_network_diarizer(self) -> bool:
+    def may_download(self) -> bool:
+        """Whether its comparisons use the network, for which they fetch what is missing."""
         return not (self.method or self.system) or bool(network_tracer(self.gallery.system))
 
     def need_archive(self) -> Archive:

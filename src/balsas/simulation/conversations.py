@@ -23,17 +23,25 @@ class Conversation:
 
 
 def draw_conversation(
-    talkers: Sequence[Array], seconds: float, around: Surroundings, rng: np.random.Generator
+    talkers: Sequence[Array],
+    seconds: float,
+    around: Surroundings,
+    rng: np.random.Generator,
+    *,
+    lively: bool = False,
 ) -> Conversation:
-    """A call, or a meeting at a distant microphone. It ends early if the talkers run out."""
-    is_meeting = rng.random() < 0.45
+    """A call, or a meeting at a distant microphone. It ends early if the talkers run out.
+
+    A `lively` one is a meeting in which people often talk at once.
+    """
+    is_meeting = rng.random() < 0.45 or lively
     chain = (
         Chain()
         if not is_meeting and rng.random() < 0.3
         else draw_chain(rng, around.rooms, telephone_share=0.1 if is_meeting else 0.6)
     )
     rt60 = rng.uniform(0.25, 0.8) if is_meeting else 0.0
-    tracks, turns = take_turns(talkers, seconds, rng)
+    tracks, turns = take_turns(talkers, seconds, rng, lively=lively)
     spread_db = rng.uniform(0, 6 if is_meeting else 3)
     mix = np.zeros(tracks.shape[1], np.float32)
     for track in tracks:
@@ -47,7 +55,7 @@ def draw_conversation(
 
 
 def take_turns(
-    talkers: Sequence[Array], seconds: float, rng: np.random.Generator
+    talkers: Sequence[Array], seconds: float, rng: np.random.Generator, *, lively: bool = False
 ) -> tuple[Array, list[tuple[float, float, int]]]:
     """A track for each talker, and the turns. Some talk much more than others."""
     rest = [
@@ -56,6 +64,7 @@ def take_turns(
     ]
     shares, usual = rng.dirichlet(np.full(len(talkers), 3.0)), rng.uniform(1.5, 5)
     brief_share, overlap_share = rng.uniform(0, 0.3), rng.choice([0, 0.3])
+    overlap_share, longest_overlap = (0.6, 3.0) if lively else (overlap_share, 0.7)
     tracks = np.zeros((len(talkers), int((seconds + 1) * RATE)), np.float32)
     turns: list[tuple[float, float, int]] = []
     now = end = 0
@@ -75,11 +84,11 @@ def take_turns(
         end = max(end, now + length)
         overlaps = len(talkers) > 1 and rng.random() < overlap_share
         gap = (
-            -rng.uniform(0, min(0.7, length / RATE / 2))
+            -rng.uniform(0, min(longest_overlap, length / RATE / (1 if lively else 2)))
             if overlaps
             else rng.exponential(0.3) * rng.integers(2)
         )
-        now += length + int(gap * RATE)
+        now = max(now + length, end * lively) + int(gap * RATE)
     return tracks[:, :end], turns
 
 

@@ -6,11 +6,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from balsas.audio.fingerprint import Fingerprint
 from balsas.core.speech import Interval
-from balsas.formats.folders import Stamp
+from balsas.formats.blobs import to_blob
+from balsas.formats.folders import Stamp, stamp_of
 from balsas.store import voiceprints
 from balsas.store.database import Kind, Transaction, parsed
+from balsas.store.vault import Vault
 
+_FINGERPRINTS = Vault("fingerprints")
+SINCE_FORMAT_2 = f"""
+CREATE TABLE outdated (content INTEGER PRIMARY KEY);
+CREATE TABLE recent (
+    content INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL, is_seen INTEGER NOT NULL
+);
+CREATE TABLE announcements (fingerprint INTEGER NOT NULL);
+{_FINGERPRINTS.schema}
+"""
 ARCHIVE = Kind(
     "archive",
     application_id=0x426C7341,  # "BlsA"
@@ -19,7 +31,7 @@ ARCHIVE = Kind(
     schema=f"""{voiceprints.SCHEMA}
 CREATE TABLE contents (
     id INTEGER PRIMARY KEY AUTOINCREMENT, sha256 TEXT NOT NULL UNIQUE, size INTEGER NOT NULL,
-    seconds REAL NOT NULL, error_code TEXT, error TEXT
+    seconds REAL NOT NULL, error_code TEXT, error TEXT, diarizer TEXT
 );
 CREATE INDEX contents_size ON contents (size);
 CREATE TABLE files (
@@ -34,12 +46,13 @@ CREATE TABLE voices (
 CREATE INDEX voices_content ON voices (content);
 CREATE TABLE replaced (content INTEGER PRIMARY KEY);
 CREATE TABLE arrived (content INTEGER PRIMARY KEY);
-CREATE TABLE outdated (content INTEGER PRIMARY KEY);
+{SINCE_FORMAT_2}
 CREATE TABLE roots (folder BLOB PRIMARY KEY);
 CREATE TABLE totals (recordings INTEGER NOT NULL);
 INSERT INTO totals VALUES (0);
 """,
 )
+_VOICES = "(SELECT count(*) FROM voices v WHERE v.content = c.id)"
 
 
 @dataclass(frozen=True)
@@ -101,18 +114,32 @@ def files_with(transaction: Transaction, sha256: str) -> list[tuple[str, Stamp]]
     return [(joined(folder, name), (size, changed)) for folder, name, size, changed in rows]
 
 
+def file_and_voices(transaction: Transaction, content: int) -> tuple[str, Stamp, int] | None:
+    """A file that still holds the content as it was indexed, and the number of its voices."""
+    query = f"SELECT sha256, {_VOICES} FROM contents c WHERE id = ?"
+    sha256, voices = transaction.execute(query, (content,)).fetchone() or ("", 0)
+    files = files_with(transaction, sha256)
+    return next(((path, stamp, voices) for path, stamp in files if stamp_of(path) == stamp), None)
+
+
 def add_content(
-    transaction: Transaction, sha256: str, size: int, seconds: float, error: tuple[str, str] | None
+    transaction: Transaction,
+    sha256: str,
+    size: int,
+    seconds: float,
+    error: tuple[str, str] | None,
+    diarizer: str | None,
 ) -> int:
     transaction.execute("UPDATE totals SET recordings = recordings + ?", (not error,))
-    row = sha256, size, seconds, *(error or (None, None))
+    row = sha256, size, seconds, *(error or (None, None)), diarizer
     return (
-        transaction.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0
+        transaction.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        or 0
     )
 
 
 def is_outdated(transaction: Transaction, content: int) -> bool:
-    """Whether an earlier release analysed it."""
+    """Whether an earlier release analysed it, or it holds an announcement that was unknown."""
     return bool(transaction.execute("SELECT ? IN outdated", (content,)).fetchone()[0])
 
 
@@ -126,8 +153,14 @@ def keep_as_it_is(transaction: Transaction, content: int) -> None:
     transaction.execute("DELETE FROM outdated WHERE content = ?", (content,))
 
 
-def renew_content(transaction: Transaction, old: int, seconds: float) -> int:
-    """A usable content without voices that takes over the old one's hash and files.
+def renew_content(
+    transaction: Transaction,
+    old: int,
+    seconds: float,
+    error: tuple[str, str] | None,
+    diarizer: str | None,
+) -> int:
+    """A content without voices that takes over the old one's hash and files.
 
     The caller drops the old one.
     """
@@ -135,7 +168,7 @@ def renew_content(transaction: Transaction, old: int, seconds: float) -> int:
         "SELECT sha256, size FROM contents WHERE id = ?", (old,)
     ).fetchone()
     transaction.execute("UPDATE contents SET sha256 = id WHERE id = ?", (old,))
-    new = add_content(transaction, sha256, size, seconds, None)
+    new = add_content(transaction, sha256, size, seconds, error, diarizer)
     transaction.execute("UPDATE files SET content = ? WHERE content = ?", (new, old))
     return new
 
@@ -216,7 +249,53 @@ def drop_contents(transaction: Transaction, contents: Sequence[int]) -> list[int
     ).fetchall()
     transaction.execute("UPDATE totals SET recordings = recordings - ?", (gone.count((None,)),))
     transaction.execute(f"DELETE FROM outdated WHERE content {among}", own)
+    _forget_fingerprints(transaction, f"content {among}", *own)
+    if not count_recordings(transaction):
+        transaction.execute("DELETE FROM announcements")
+        _FINGERPRINTS.clear(transaction)
     return [key for (key,) in keys]
+
+
+def mark_outdated(transaction: Transaction, content: int) -> None:
+    transaction.execute("INSERT OR IGNORE INTO outdated VALUES (?)", (content,))
+    _forget_fingerprints(transaction, "content = ?", content)
+
+
+def add_fingerprint(transaction: Transaction, content: int, fingerprint: Fingerprint) -> None:
+    row = content, _FINGERPRINTS.put(transaction, to_blob(fingerprint.arrays()))
+    transaction.execute("INSERT INTO recent VALUES (?, ?, 0)", row)
+
+
+def count_unseen(transaction: Transaction) -> int:
+    return int(transaction.execute("SELECT count(*) FROM recent WHERE NOT is_seen").fetchone()[0])
+
+
+def recent_fingerprints(
+    transaction: Transaction, most: int
+) -> tuple[dict[int, Fingerprint], list[int]]:
+    """By content, with those that no earlier call gave. Older ones beyond `most` are erased."""
+    newest = "SELECT content FROM recent ORDER BY content DESC LIMIT ?"
+    _forget_fingerprints(transaction, f"is_seen AND content NOT IN ({newest})", most)
+    rows = transaction.execute("SELECT * FROM recent ORDER BY content").fetchall()
+    transaction.execute("UPDATE recent SET is_seen = 1")
+    held = {row[0]: Fingerprint.restore(_FINGERPRINTS.get(transaction, row[1])) for row in rows}
+    return held, [content for content, _, is_seen in rows if not is_seen]
+
+
+def announcements(transaction: Transaction) -> list[Fingerprint]:
+    rows = transaction.execute("SELECT fingerprint FROM announcements").fetchall()
+    return [Fingerprint.restore(_FINGERPRINTS.get(transaction, key)) for (key,) in rows]
+
+
+def add_announcement(transaction: Transaction, fingerprint: Fingerprint) -> None:
+    key = _FINGERPRINTS.put(transaction, to_blob(fingerprint.arrays()))
+    transaction.execute("INSERT INTO announcements VALUES (?)", (key,))
+
+
+def _forget_fingerprints(transaction: Transaction, where: str, *values: object) -> None:
+    delete = f"DELETE FROM recent WHERE {where} RETURNING fingerprint"
+    for (key,) in transaction.execute(delete, values).fetchall():
+        _FINGERPRINTS.erase(transaction, key)
 
 
 def count_recordings(transaction: Transaction) -> int:
@@ -245,14 +324,10 @@ def voice(transaction: Transaction, key: int) -> tuple[VoiceEntry, str, list[Pla
 
 
 def everything(transaction: Transaction) -> Iterator[tuple[Any, ...]]:
-    """Each file's path, hash, seconds, voices, missing mark, error code and error."""
-    voices = "(SELECT count(*) FROM voices v WHERE v.content = c.id)"
-    query = (
-        f"SELECT folder, name, sha256, seconds, {voices}, missing, error_code, error FROM files "
-    )
-    for folder, name, *rest in transaction.execute(
-        query + "JOIN contents c ON c.id = content ORDER BY 1, 2"
-    ):
+    """Each file's path, hash, seconds, voices, missing mark, error code, error and diarizer."""
+    columns = f"folder, name, sha256, seconds, {_VOICES}, missing, error_code, error, diarizer"
+    query = f"SELECT {columns} FROM files JOIN contents c ON c.id = content ORDER BY 1, 2"
+    for folder, name, *rest in transaction.execute(query):
         yield joined(folder, name), *rest
 
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from balsas.core.arrays import Array, Arrays
+from balsas.audio.fingerprint import Fingerprint
+from balsas.core.arrays import Array, Arrays, nest, unnest
 from balsas.core.errors import UsageError
 from balsas.core.names import folded
 from balsas.core.speech import Condition
@@ -39,7 +40,8 @@ CREATE TABLE prompts (
 """,
 )
 
-_CONDITION = "condition"
+ENROLLED = "enrolled"
+_CONDITION, _FINGERPRINT = "condition", "fingerprint"
 _FILE_KEYS = {"path", "sha256", "words"}
 
 
@@ -50,11 +52,30 @@ class Speaker(NamedTuple):
     voiceprint: int
 
 
+class TakeAudio(NamedTuple):
+    """What recognises a take's sound, should it be played again."""
+
+    fingerprint: Fingerprint  # of its whole recording
+    enrolled: Array  # the starts and ends, in seconds, of the speech that the take is made of
+
+
 @dataclass(frozen=True)
 class Take:
     id: str
     origin: dict[str, Any]
     voice: Voice
+    audio: TakeAudio | None = None  # format 1 kept none
+
+    @classmethod
+    def restore(cls, key: str, origin: dict[str, Any], arrays: Arrays) -> "Take":
+        features: dict[str, dict[str, Array]] = defaultdict(dict)
+        for part, name in (name.split(":") for name in arrays if ":" in name):
+            features[part][name] = arrays[f"{part}:{name}"]
+        voice = Voice(dict(features), Condition(*arrays[_CONDITION].tolist()))
+        if ENROLLED not in arrays:
+            return cls(key, origin, voice)
+        fingerprint = Fingerprint.restore(unnest(_FINGERPRINT, arrays))
+        return cls(key, origin, voice, TakeAudio(fingerprint, arrays[ENROLLED]))
 
     @property
     def words(self) -> list[str]:
@@ -66,15 +87,10 @@ class Take:
             for part, own in self.voice.features.items()
             for name, array in own.items()
         }
+        if self.audio:
+            arrays |= nest(_FINGERPRINT, self.audio.fingerprint.arrays())
+            arrays[ENROLLED] = self.audio.enrolled
         return to_blob({**arrays, _CONDITION: np.array(astuple(self.voice.condition), float)})
-
-
-def voice_from(arrays: Arrays) -> Voice:
-    features: dict[str, dict[str, Array]] = defaultdict(dict)
-    for key in (key for key in arrays if key != _CONDITION):
-        part, name = key.split(":")
-        features[part][name] = arrays[key]
-    return Voice(dict(features), Condition(*arrays[_CONDITION].tolist()))
 
 
 def find(transaction: Transaction, name: str) -> Speaker | None:
@@ -141,7 +157,7 @@ def origins_of(transaction: Transaction, speaker: Speaker | None) -> dict[str, d
 
 def takes_of(transaction: Transaction, speaker: Speaker | None) -> list[Take]:
     return [
-        Take(key, _origin(origin), voice_from(VAULT.get(transaction, arrays)))
+        Take.restore(key, _origin(origin), VAULT.get(transaction, arrays))
         for key, origin, arrays in _takes(transaction, speaker)
     ]
 

@@ -1,7 +1,7 @@
 """A fitted method in each of its bands, and its own scores before any back end."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -50,6 +50,7 @@ class Analyser:
     recipe: Recipe
     methods: Mapping[Band, Method]  # in the recipe's order
     detector: Detector
+    compute: Compute = field(default_factory=Compute)
 
     def analyse(self, speech: Speech) -> Voice:
         bands = suitable_bands(list(self.methods), speech.condition)
@@ -104,7 +105,7 @@ def fit_analyser(
         except InputError:
             if not methods:  # a population of calls has no wide band, and needs none
                 raise
-    return Analyser(recipe, methods, detector)
+    return Analyser(recipe, methods, detector, compute)
 
 
 def by_common_band(

@@ -118,4 +118,4 @@ def _restore(recipe: Recipe, arrays: Arrays, detector: Detector, compute: Comput
             backends[band] = Backend.restore(methods[band], stored)
     if not backends:
         raise KeyError(recipe.bands[0])
-    return Calibrated(Analyser(recipe, methods, detector), backends)
+    return Calibrated(Analyser(recipe, methods, detector, compute), backends)

@@ -29,9 +29,14 @@ def list_methods() -> list[MethodEntry]:
 
 
 def fetch_model() -> Path:
-    """Download the default network unless it is in the cache, and return its path."""
-    try:
-        return download.fetch_model().path
-    except HubError as error:
-        advice = f"try again online, or set BALSAS_MODEL to a copy of {download.FILE}"
-        raise HubError(error.code, f"{error}; {advice}") from error
+    """Download every model that is not in the cache, and return the default network's path."""
+    paths, failures = [], []
+    for model in (download.NETWORK, download.SEGMENTATION):
+        try:
+            paths.append(download.fetch_model(model).path)
+        except HubError as error:
+            advice = f"try again online, or set {model.variable} to a copy of {model.file}"
+            failures.append(f"{error}; {advice}")
+    if failures:
+        raise HubError("model_unavailable", "; ".join(failures))
+    return paths[0]

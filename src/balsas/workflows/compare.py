@@ -9,18 +9,21 @@ import numpy as np
 from balsas.audio.source import AudioInput, as_source, as_sources
 from balsas.backend.shared_channel import PROBABLY_SHARED
 from balsas.core.errors import UsageError
+from balsas.core.findings import warnings_of
 from balsas.core.method import Compute
 from balsas.core.refusals import naming
 from balsas.core.results import Comparison, KnownExhibit, QuestionedExhibit, Speaker
 from balsas.core.speech import Condition
 from balsas.formats.files import PathLike
 from balsas.methods.registry import unusual_settings
+from balsas.pipeline.exhibits import Analysed, known_jobs, known_person, open_file
+from balsas.pipeline.pairing import Pending, pair_off
+from balsas.pipeline.roles import KnownLabels, KnownSpeakers, Role, known_roles
+from balsas.pipeline.selection import choose
+from balsas.pipeline.voices import is_own_speech, own_speech_error
 from balsas.system.base import System
-from balsas.workflows.exhibits import Analysed, analyse_file, known_jobs, known_person
 from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
 from balsas.workflows.prompts import check_text_method, with_word_check, words_of_both
-from balsas.workflows.roles import KnownLabels, KnownSpeakers, Role, known_roles
-from balsas.workflows.selection import choose
 from balsas.workflows.systems import Settings, open_system_or_built_in
 
 _NOTABLE_DOUBT = 0.85
@@ -42,6 +45,7 @@ def compare(
     questioned_channel: int | None = None,
     questioned_speaker: str | int | None = None,
     questioned_labels: PathLike | None = None,
+    force: bool = False,
     threads: int | None = None,
 ) -> Comparison:
     """Weigh one or more `known` recordings of a person against a `questioned` one.
@@ -49,6 +53,7 @@ def compare(
     Each is a path, bytes, a binary file object or `(samples, rate)`. With `text`, the questioned
     recording must also say that phrase or those digits. The known ones say it too, or else
     `known_text`. That, `known_speaker` and `known_labels` may be lists with an entry for each.
+    With `force`, several known recordings are pooled even if they do not sound like one person.
     """
     if not (sources := as_sources(known)):
         raise UsageError("bad_audio_argument", "at least one known recording is needed")
@@ -61,28 +66,32 @@ def compare(
     opened = with_word_check(stored, text_method) if words else stored
 
     jobs = known_jobs(opened, known_side)
-    jobs.append(partial(analyse_file, opened, source, role))
+    jobs.append(partial(open_file, opened, source, role))
     with serial_algebra():
-        *analysed_known, analysed = map_in_order(lambda job: job(), jobs, compute.threads)
-        return _conclude(opened, analysed_known, analysed, warnings)
+        *references, probe = map_in_order(lambda job: job(), jobs, compute.threads)
+        pending = pair_off(references, [probe])
+        *analysed_known, analysed = map_in_order(Pending.analyse, pending, compute.threads)
+        result = _conclude(opened, analysed_known, analysed, warnings, force)
+        # Other voices cannot show that the known speaker is absent, if their words were left out.
+        for one, heard in zip(pending, analysed_known, strict=False) if result.llr < 0 else ():
+            if is_own_speech(one.opened.listening.recording, one.shared, heard.found[0], opened):
+                raise own_speech_error(heard.name, one.shared)
+    return result
 
 
 def _conclude(
-    system: System, known: list[Analysed], questioned: Analysed, warnings: list[str]
+    system: System, known: list[Analysed], questioned: Analysed, warnings: list[str], force: bool
 ) -> Comparison:
-    takes, name, person = known_person(system, known)
+    takes, name, person = known_person(system, known, force=force)
     with naming(name):
         enrolment = system.enrol(person)
-    with naming(questioned.recording.name):
+    with naming(questioned.name):
         probes = [system.prepare(voice) for voice in questioned.voices]
         weighed = [system.weigh([enrolment], probe) for probe in probes]
     scores, llrs, trust, at_bound, shared = np.array(weighed)[..., 0].T
 
-    warnings = warnings + [
-        text for item in (*known, questioned) for text in (*item.recording.warnings, *item.warnings)
-    ]
-    if any(item.content == questioned.content for item in known):
-        warnings.append(f"{questioned.recording.name}: is also a known recording")
+    findings = [finding for item in (*known, questioned) for finding in item.findings]
+    warnings = warnings + warnings_of(findings)
     if trust.min() < _NOTABLE_DOUBT:
         warnings.append(
             "these recordings are unlike the speech that the system was calibrated on, "
@@ -130,4 +139,6 @@ def _conclude(
             for own in item.files
         ],
         questioned=QuestionedExhibit(**questioned.facts(file, overall), speakers=speakers),
+        diarizer=max((item.diarizer for item in (*known, questioned)), key=len),
+        findings=findings,
     )

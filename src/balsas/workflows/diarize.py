@@ -1,23 +1,25 @@
 """Who spoke when."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from balsas.audio.export import export_voices
-from balsas.audio.recording import survey
+from balsas.audio.recording import Recording, survey
 from balsas.audio.source import AudioInput, as_source
 from balsas.core.errors import UsageError
+from balsas.core.findings import Code, warnings_of
 from balsas.core.method import Compute
+from balsas.core.refusals import naming
 from balsas.core.results import Diarization, DiarizedSpeaker, Turn
-from balsas.core.speech import Speech
+from balsas.core.speech import Interval
 from balsas.core.turns import bridged
-from balsas.diarization.diarizer import Diarizer, Talker
 from balsas.formats.files import PathLike, check_output, replacing
 from balsas.formats.labels import label_writer, read_labels, recording_id
 from balsas.methods.registry import BUILT_IN, DEFAULT
-from balsas.system.diarizers import diarizer_for
+from balsas.pipeline.analysis import Found, analyse, usable_speech
+from balsas.pipeline.diarizers import diarizer_for, diarizer_name
 from balsas.workflows.parallel import count_threads, serial_algebra
-from balsas.workflows.selection import number_voices, separate_scenes, usable_speech
 from balsas.workflows.systems import open_system_or_built_in
 
 MAX_SPEAKERS = 100
@@ -38,33 +40,31 @@ def diarize(
     """Find the voices, or the given number of `speakers`, and their turns.
 
     `output` is a label file, `plot` a picture, and `export` a folder for each voice's audio.
+    `exact` changes nothing: it is always on.
     """
     if speakers is not None and not 1 <= speakers <= MAX_SPEAKERS:
         raise UsageError("bad_speaker", f"speakers must be 1 to {MAX_SPEAKERS}, not {speakers}")
     if method not in (None, DEFAULT, BUILT_IN):
         raise UsageError("unknown_method", f"diarize works with {DEFAULT} or {BUILT_IN}")
     _check_outputs(output, plot, export)
-    source, compute = as_source(audio), Compute(count_threads(threads), exact)
+    # In 32 bits whatever is asked, so that a voice's number is the same for every command.
+    source, compute = as_source(audio), Compute(count_threads(threads), exact=True)
     with serial_algebra():
         recording = survey(source)
-        scenes = separate_scenes(usable_speech(recording, channel))
-        # Compiling the quicker graph takes longer than a few minutes of speech do.
-        compute = replace(compute, exact=exact or recording.seconds < 180)
+        channels = usable_speech(recording, channel)
         system, warnings = open_system_or_built_in(method, None, None, compute)
-        voices = number_voices(_split(diarizer_for(system), scenes, speakers))
+        split = partial(diarizer_for(system).split, thorough=True)
+        with naming(source.name):
+            analysis = analyse(recording, channels, split, speakers)
+    voices, findings = analysis.voices, [*recording.findings, *analysis.findings]
     if speakers and len(voices) != speakers:
         warnings.append(f"{source.name}: {len(voices)} voices were found, not {speakers}")
-
-    found = []
-    for voice in voices:
-        own = voice.speech.channel
-        rivals = (other.speech for other in voices if other is not voice)
-        starts = sorted(start for one in rivals if one.channel == own for start, _ in one.intervals)
-        spans = [
-            (a, min(b, round(recording.seconds, 3)))
-            for a, b in bridged(voice.speech.intervals, starts)
-        ]
-        found.append(DiarizedSpeaker(voice.name, own, voice.seconds, spans))
+    found = [
+        DiarizedSpeaker(one.name, one.speech.channel, one.seconds, _turns(one, voices, recording))
+        for one in voices
+    ]
+    for own, spans in analysis.unnamed.items() if speakers is None else ():
+        found.append(DiarizedSpeaker(f"voice-{len(found) + 1}", own, 0.0, bridged(spans)))
     turns = [Turn(*span, one.name, one.channel) for one in found for span in one.intervals]
     result = Diarization(
         method=system.recipe.name,
@@ -74,7 +74,12 @@ def diarize(
         speakers=found,
         turns=sorted(turns, key=lambda turn: turn.start),
         written=[],
-        warnings=[*warnings, *recording.warnings],
+        warnings=warnings + warnings_of(findings),
+        diarizer=diarizer_name(system, analysis.is_segmented),
+        overlaps=sorted(
+            span for one in findings if one.code is Code.OVERLAP for span in one.intervals
+        ),
+        findings=findings,
     )
     written = [Path(path) for path in (output, plot) if path is not None]
     if output is not None:
@@ -87,12 +92,13 @@ def diarize(
     if export is not None:
         stem = recording_id(source.name).strip("<>")[:100]
         paths = [Path(export, f"{stem}-{voice.name}.wav") for voice in voices]
-        for scene in scenes:
-            own_voices = zip(paths, voices, strict=True)
-            export_voices(
-                scene,
-                {p: v.speech.intervals for p, v in own_voices if v.speech.channel == scene.channel},
-            )
+        for whole in channels:
+            own = {
+                path: voice.speech.intervals
+                for path, voice in zip(paths, voices, strict=True)
+                if voice.speech.channel == whole.channel
+            }
+            export_voices(whole, own)
         written += paths
     return replace(result, written=[str(path) for path in written])
 
@@ -115,16 +121,10 @@ def _read_own(path: Path) -> None:
         raise UsageError("unwritable", str(path))
 
 
-def _split(diarizer: Diarizer, scenes: list[Speech], count: int | None) -> list[Talker]:
-    """With a given count over several channels, the one with the most voices makes it up."""
-    if len(scenes) == 1:
-        return diarizer.split(scenes[0], count)
-    found = [diarizer.split(scene) for scene in scenes]
-    if count is not None and count <= len(scenes):  # the rest leaks in from other channels
-        return [max(own, key=lambda one: one.speech.condition.speech_seconds) for own in found]
-    if count is not None and (excess := sum(map(len, found)) - count):
-        index = max(
-            range(len(scenes)), key=lambda i: (len(found[i]), scenes[i].condition.speech_seconds)
-        )
-        found[index] = diarizer.split(scenes[index], max(len(found[index]) - excess, 1))
-    return [talker for talkers in found for talker in talkers]
+def _turns(voice: Found, voices: list[Found], recording: Recording) -> list[Interval]:
+    """With short pauses bridged, unless another voice of its channel starts in them."""
+    rivals = (
+        one for one in voices if one is not voice and one.speech.channel == voice.speech.channel
+    )
+    starts = sorted(start for one in rivals for start, _ in one.turns)
+    return [(a, min(b, round(recording.seconds, 3))) for a, b in bridged(voice.turns, starts)]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from balsas.audio.recording import survey
 from balsas.audio.source import AudioInput, as_source
+from balsas.core.findings import warnings_of
 from balsas.core.results import Result
 from balsas.core.speech import Interval, Speech
 from balsas.formats.files import PathLike
@@ -83,7 +84,7 @@ def inspect(
             )
             for channel, speech in enumerate(recording.channels)
         ],
-        warnings=list(recording.warnings),
+        warnings=warnings_of(recording.findings),
     )
 
 

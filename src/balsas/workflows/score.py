@@ -3,9 +3,9 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,21 +16,22 @@ from balsas.audio.recording import survey
 from balsas.audio.source import AudioInput, Source, as_source
 from balsas.core.arrays import Array
 from balsas.core.errors import BalsasError, InputError, UsageError
+from balsas.core.findings import warnings_of
 from balsas.core.method import Compute
-from balsas.core.progress import Progress, silent, tracked
-from balsas.core.refusals import naming, score_each
+from balsas.core.progress import Progress, silent
 from balsas.core.speech import Speech
 from balsas.core.words import Words
 from balsas.formats.files import PathLike
 from balsas.formats.trials import Texts, TrialList, read_trials
 from balsas.methods.registry import unusual_settings
-from balsas.system.base import Enrolment, Probe, System
-from balsas.workflows.parallel import count_threads, map_in_order, serial_algebra
+from balsas.pipeline.analysis import usable_speech
+from balsas.pipeline.roles import Role
+from balsas.pipeline.selection import choose
+from balsas.system.base import System
+from balsas.workflows.list_scorer import ListScorer
+from balsas.workflows.parallel import count_threads, serial_algebra
 from balsas.workflows.prompts import check_text_method, with_word_check, words_of_both
-from balsas.workflows.roles import Listening, Role
-from balsas.workflows.selection import choose, usable_speech
 from balsas.workflows.systems import Settings, naming_remedies, open_raw, open_system
-from balsas.workflows.voices import one_take
 
 _LEAST_BACKGROUND = 3
 
@@ -64,16 +65,6 @@ class Scores:
             "refusals": [refusal.to_dict()["error"] for refusal in self.refusals],
             "warnings": self.warnings,
         }
-
-
-@dataclass
-class _File:
-    """A file in whichever roles the list gives it. A refused role is missing."""
-
-    enrolments: dict[Words, Enrolment] = field(default_factory=dict)
-    probes: dict[Words, list[Probe]] = field(default_factory=dict)
-    refusals: list[BalsasError] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
 
 
 def score(
@@ -135,28 +126,15 @@ def score(
             opened = open_system(method, system, settings, compute)
             opened = with_word_check(opened, text_method) if any(words) else opened
 
-        def analyse(path: str) -> _File:
-            return _analyse(opened, held.get(path, path), roles[path])
-
-        analysed = map_in_order(analyse, order, compute.threads)
-        files = dict(zip(order, tracked(analysed, len(order), "Analysing", progress), strict=True))
-        refusals = [refusal for file in files.values() for refusal in file.refusals]
-        values = np.full(len(known), np.nan)
-        for (path, said), rows in tracked(rows_of.items(), len(rows_of), "Scoring", progress):
-            if probes := files[path].probes.get(said):
-                enrolments = [files[known[row][0]].enrolments.get(known[row][1]) for row in rows]
-                values[rows], refused = score_each(partial(_weigh, opened, probes), enrolments)
-                refusals += [
-                    InputError(error.code, f"{path}, against {known[rows[i]][0]}: {error}")
-                    for i, error in refused.items()
-                ]
+        scorer = ListScorer(opened, held, roles, compute.threads, progress)
+        values = scorer.score(known, rows_of)
     return Scores(
         opened.recipe.name,
         unusual_settings(opened.recipe),
         listed,
         values,
-        refusals=list({str(refusal): refusal for refusal in refusals}.values()),
-        warnings=[*dict.fromkeys(warnings), *(w for file in files.values() for w in file.warnings)],
+        refusals=list({str(refusal): refusal for refusal in scorer.refusals}.values()),
+        warnings=[*dict.fromkeys(warnings), *warnings_of(scorer.findings)],
     )
 
 
@@ -177,10 +155,6 @@ def _words(
         raise InputError("bad_list", f"other trials have a text, but {pair} has none")
     both = [words_of_both(one.questioned or text, one.known or known_text, 1) for one in own]
     return [known_said for _, (known_said,) in both], [said for said, _ in both]
-
-
-def _weigh(system: System, probes: list[Probe], known: Sequence[Enrolment]) -> Array:
-    return system.any_of(np.array([system.weigh(known, probe).llr for probe in probes]))
 
 
 def _background(recordings: list[str | Source], warnings: list[str]) -> Iterator[Speech]:
@@ -215,25 +189,3 @@ def _name_pairs(pairs: list[tuple[AudioInput, AudioInput]]) -> tuple[TrialList, 
     named = [(name(known), name(probe)) for known, probe in pairs]
     known, questioned = ([pair[side] for pair in named] for side in (0, 1))
     return TrialList(known, questioned, [None] * len(pairs)), held
-
-
-def _analyse(system: System, audio: str | Source, roles: list[Role]) -> _File:
-    try:
-        recording = survey(as_source(audio), system.detector.expecting(roles[0].words))
-    except InputError as error:
-        return _File(refusals=[error.with_traceback(None)])
-    file, listening = _File(warnings=[*recording.warnings]), Listening(system, recording)
-    for role in roles:
-        try:
-            found, voices, warnings = listening.voices(role)
-            take = one_take(recording.name, found, voices, system) if role.is_known else None
-            with naming(recording.name):
-                if take:
-                    file.enrolments[role.words] = system.enrol(take)
-                else:
-                    file.probes[role.words] = [system.prepare(voice) for voice in voices]
-            file.warnings += warnings
-        except (InputError, UsageError) as error:
-            # A traceback, or the error before, would keep the recording's samples alive.
-            file.refusals.append(type(error)(error.code, error.message))
-    return file

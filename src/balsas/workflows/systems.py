@@ -13,7 +13,7 @@ from balsas.backend.fusion import Weighting
 from balsas.core.errors import HubError, OtherWeightsError, UsageError
 from balsas.core.method import Compute, Recipe
 from balsas.core.speech import Speech
-from balsas.formats.files import PathLike
+from balsas.formats.files import PathLike, identity_of
 from balsas.methods.neural.download import HOW_TO_GET
 from balsas.methods.registry import (
     BUILT_IN,
@@ -102,7 +102,7 @@ def open_raw(
         band: recipe.restore(fitted.parameters(), band, compute)
         for band, fitted in opened.analyser.methods.items()
     }
-    return Raw(Analyser(recipe, methods, opened.detector))
+    return Raw(Analyser(recipe, methods, opened.detector, compute))
 
 
 @contextmanager
@@ -138,18 +138,10 @@ def _not_calibrated() -> UsageError:
 def _open(path: Path, compute: Compute) -> Stored:
     model = os.environ.get("BALSAS_MODEL", "")
     # A forked child inherits the cache, but not the threads that its systems run on.
-    return _load(path, compute, _stamp(path), _stamp(model), os.getpid())
+    return _load(path, compute, identity_of(path), identity_of(model), os.getpid())
 
 
 @lru_cache(maxsize=4)
 def _load(path: Path, compute: Compute, *stamps: object) -> Stored:
     """A program that compares many pairs opens the system once, until a file changes."""
     return load_system(path, compute, None if path.parent == FOLDER else current_system(path))
-
-
-def _stamp(name: PathLike) -> object:
-    try:
-        status = os.stat(name)  # noqa: PTH116  (Path would turn "" into ".")
-    except OSError:
-        return name
-    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns

@@ -43,6 +43,7 @@ def compare(
     questioned_channel: options.QuestionedChannel = None,
     questioned_speaker: options.QuestionedSpeaker = None,
     questioned_labels: options.QuestionedLabels = None,
+    force: options.OnePerson = False,
     threads: options.Threads = None,
     exact: options.AlwaysExact = True,
     as_json: options.Json = False,
@@ -64,6 +65,7 @@ def compare(
             questioned_channel=questioned_channel,
             questioned_speaker=questioned_speaker,
             questioned_labels=questioned_labels,
+            force=force,
             threads=threads,
         )
     present(result, as_json, texts.comparison_text)

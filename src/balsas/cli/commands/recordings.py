@@ -50,7 +50,7 @@ def diarize(
     ] = None,
     method: options.Method = None,
     threads: options.Threads = None,
-    exact: options.Exact = False,
+    exact: options.AlwaysExact = True,
     as_json: options.Json = False,
 ) -> None:
     """Find who spoke when, and print it as RTTM."""

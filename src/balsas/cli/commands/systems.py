@@ -61,7 +61,7 @@ def methods(as_json: options.Json = False) -> None:
 
 @model.command()
 def fetch(as_json: options.Json = False) -> None:
-    """Download the network ahead of offline use, and print where it is."""
+    """Download the models ahead of offline use, and print where the network is."""
     with refusals(as_json):
         path = str(balsas.fetch_model())
     show_json({"path": path}) if as_json else show(path)

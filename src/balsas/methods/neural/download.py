@@ -1,4 +1,4 @@
-"""Finding the network's file: `BALSAS_MODEL`, then the hub's cache, then the hub."""
+"""Finding a model's file: its environment variable, then the hub's cache, then the hub."""
 
 import hashlib
 import os
@@ -7,12 +7,35 @@ from pathlib import Path
 
 from balsas.core.errors import HubError, UnavailableError
 
-REPOSITORY = "csukuangfj/speaker-embedding-models"
-REVISION = "0743f301363dec56491a490f6d6cbc9d67f9a3bf"
-FILE = "3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx"
-SHA256 = "aa3cfc16963a10586a9393f5035d6d6b57e98d358b347f80c2a30bf4f00ceba2"
-
 HOW_TO_GET = "run `balsas model fetch` while online, or set BALSAS_MODEL to a copy of the network"
+
+
+@dataclass(frozen=True)
+class Model:
+    title: str
+    variable: str  # of the environment, which may name a copy
+    repository: str
+    revision: str
+    file: str
+    sha256: str
+
+
+NETWORK = Model(
+    "network",
+    "BALSAS_MODEL",
+    "csukuangfj/speaker-embedding-models",
+    "0743f301363dec56491a490f6d6cbc9d67f9a3bf",
+    "3dspeaker_speech_campplus_sv_zh_en_16k-common_advanced.onnx",
+    "aa3cfc16963a10586a9393f5035d6d6b57e98d358b347f80c2a30bf4f00ceba2",
+)
+SEGMENTATION = Model(
+    "segmentation model",
+    "BALSAS_SEGMENTATION",
+    "onnx-community/pyannote-segmentation-3.0",
+    "733a93b6473d019a773298e08cefa686894b1854",
+    "onnx/model.onnx",
+    "057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25",
+)
 
 
 @dataclass(frozen=True)
@@ -21,49 +44,60 @@ class ModelFile:
     sha256: str
 
 
-def find_model(given: Path | None = None) -> ModelFile:
-    if chosen := given or os.environ.get("BALSAS_MODEL"):
+def find_model(given: Path | None = None, model: Model = NETWORK) -> ModelFile:
+    if chosen := given or os.environ.get(model.variable):
         try:
             return _hashed(Path(chosen).expanduser())
         except OSError as error:
-            message = f"{'' if given else 'BALSAS_MODEL is '}{chosen}: {error.strerror}"
+            message = f"{'' if given else f'{model.variable} is '}{chosen}: {error.strerror}"
             raise UnavailableError("model_unavailable", message) from error
-    return fetch_model()
+    return fetch_model(model)
 
 
-def fetch_model() -> ModelFile:
-    """The default network. No connection is opened when a sound copy is in the cache."""
-    from huggingface_hub import constants
+def local_copy(model: Model) -> Path | None:
+    """The file that is named or cached, if any. Nothing is downloaded, and nothing checked."""
+    if chosen := os.environ.get(model.variable):
+        return Path(chosen).expanduser()
+    return cached if (cached := _in_cache(model)).is_file() else None
 
-    # The cache's layout is documented, and the client that would look there is slow to import.
-    folder = Path(constants.HF_HUB_CACHE, "--".join(["models", *REPOSITORY.split("/")]))
-    cached = folder / "snapshots" / REVISION / FILE
-    if cached.is_file() and (model := _hashed(cached)).sha256 == SHA256:
-        return model
 
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+def fetch_model(model: Model = NETWORK) -> ModelFile:
+    """No connection is opened when a sound copy is in the cache."""
+    cached = _in_cache(model)
+    if cached.is_file() and (found := _hashed(cached)).sha256 == model.sha256:
+        return found
+
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     # The Xet transport reports on its transfers by itself; plain HTTPS does not.
     constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_XET = True
+    place = model.repository, model.file
     try:
         # Asked first because it fails at once offline, where the download retries for 23 s.
-        url = hf_hub_url(REPOSITORY, FILE, revision=REVISION)
-        get_hf_file_metadata(url, token=False, timeout=10)
+        get_hf_file_metadata(hf_hub_url(*place, revision=model.revision), token=False, timeout=10)
         # The repository is public, so the user's token has no business in the request.
         path = hf_hub_download(
-            REPOSITORY, FILE, revision=REVISION, token=False, force_download=cached.is_file()
+            *place, revision=model.revision, token=False, force_download=cached.is_file()
         )
     except Exception as error:  # the client raises its own, its transport's and the disk's
         cause = error.__cause__ or error
         reason = str(cause).strip().partition("\n")[0] or type(cause).__name__
-        message = f"the network could not be downloaded ({reason})"
+        message = f"the {model.title} could not be downloaded ({reason})"
         raise HubError("model_unavailable", message) from error
-    model = _hashed(Path(path))
-    if model.sha256 != SHA256:
-        model.path.resolve().unlink()
-        model.path.unlink(missing_ok=True)
-        raise HubError("model_unavailable", "the downloaded network has the wrong SHA-256")
-    return model
+    found = _hashed(Path(path))
+    if found.sha256 != model.sha256:
+        found.path.resolve().unlink()
+        found.path.unlink(missing_ok=True)
+        raise HubError("model_unavailable", f"the downloaded {model.title} has the wrong SHA-256")
+    return found
+
+
+def _in_cache(model: Model) -> Path:
+    from huggingface_hub import constants
+
+    # The cache's layout is documented, and the client that would look there is slow to import.
+    folder = Path(constants.HF_HUB_CACHE, "--".join(["models", *model.repository.split("/")]))
+    return folder / "snapshots" / model.revision / model.file
 
 
 def _hashed(path: Path) -> ModelFile:

@@ -5,6 +5,7 @@ import { Picker } from "./picker.js";
 const SHOWN = 100;
 const REASONS = {
   somebody_else: "It sounds like somebody else. ",
+  replayed: "This audio was enrolled, so it is a replay. ",
   insufficient_evidence: "There is too little evidence; more or clearer speech may decide. ",
 };
 const EXTRAPOLATED = " That rate is extrapolated beyond the calibration data.";

@@ -29,6 +29,7 @@ async def search(
             gallery=None if form.speaker is None else service.gallery,
             speaker=form.speaker,
             top=form.top,
+            force=form.force,
             **form.known_choice(uploads),
         )
 

@@ -35,6 +35,7 @@ async def compare(
             method=form.method or service.method,
             system=None if form.method else service.system,
             known_text=form.known_text,
+            force=form.force,
             threads=service.threads,
             **form.known_choice(uploads),
             **form.questioned_choice(uploads),
@@ -57,15 +58,14 @@ async def inspect(
 async def diarize(
     form: Annotated[forms.Diarize, forms.MULTIPART], service: Served, job: AsJob = False
 ) -> Response:
-    """Who spoke when. The voices are numbered as this server's `compare` numbers them."""
+    """Who spoke when. Every other route numbers the voices alike."""
 
     def work(uploads: Uploads) -> Diarization:
         return diarizing.diarize(
             uploads.audio(form.audio),
             speakers=form.speakers,
             channel=form.channel,
-            method=None if service.has_network_diarizer else BUILT_IN,
-            exact=True,
+            method=None if service.may_download else BUILT_IN,
             threads=service.threads,
         )
 

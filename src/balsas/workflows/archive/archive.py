@@ -1,26 +1,29 @@
 """`balsas.Archive`. Each method is one command."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from balsas.audio.source import AudioInput, as_sources
+from balsas.audio.source import AudioInput, Source, as_sources
 from balsas.core.errors import UsageError
+from balsas.core.findings import warnings_of
 from balsas.core.names import clean_name
 from balsas.core.progress import Progress, silent
 from balsas.core.refusals import naming
 from balsas.decisions.rates import parse_rate
 from balsas.formats.files import PathLike
 from balsas.formats.folders import stamp_of
+from balsas.pipeline.exhibits import Analysed, known_jobs, known_person
+from balsas.pipeline.pairing import Pending, pair_off
+from balsas.pipeline.roles import KnownLabels, KnownSpeakers, Role, known_roles
 from balsas.store import recordings
 from balsas.store.search import View
 from balsas.system.routed import Query
 from balsas.workflows.archive import indexing, occurrences, results, scanning, searching
-from balsas.workflows.exhibits import known_jobs, known_person
+from balsas.workflows.archive.announcements import played_in
 from balsas.workflows.gallery.gallery import Gallery
 from balsas.workflows.parallel import map_in_order, serial_algebra
-from balsas.workflows.roles import KnownLabels, KnownSpeakers, known_roles
 from balsas.workflows.stores import Store, announcing
 
 
@@ -54,6 +57,7 @@ class Archive(Store):
         known_channel: int | None = None,
         known_speaker: KnownSpeakers = None,
         known_labels: KnownLabels = None,
+        force: bool = False,
     ) -> results.Search:
         """For the voice in the `known` recordings, or for a `gallery`'s `speaker`.
 
@@ -74,15 +78,9 @@ class Archive(Store):
                 roles = known_roles(
                     sources, [()] * len(sources), known_channel, known_speaker, known_labels
                 )
-                heard = [
-                    *map_in_order(
-                        lambda job: job(), known_jobs(system, roles), self.compute.threads
-                    )
-                ]
-                warnings += [
-                    text for one in heard for text in (*one.recording.warnings, *one.warnings)
-                ]
-                _, name, person = known_person(system, heard)
+                heard = self._hear_known(roles)
+                warnings += warnings_of(finding for one in heard for finding in one.findings)
+                _, name, person = known_person(system, heard, force=force)
                 with naming(name):
                     query = system.prepare(person)
             found = self.find(query, top)
@@ -168,9 +166,9 @@ class Archive(Store):
                 raise self.database.damaged("its records do not add up")
             if outdated := recordings.count_outdated(transaction):
                 stale.append(
-                    f"{self.path}: an earlier release analysed {outdated:,} of its recordings, "
-                    "which are not checked for a shared distortion; `balsas index` analyses "
-                    "those that it can reach again"
+                    f"{self.path}: {outdated:,} of its recordings were analysed by an earlier "
+                    "release, or before an announcement in them was known; `balsas index` "
+                    "analyses those that it can reach again"
                 )
             return results.Check(True, recordings.count_recordings(transaction), size, stale)
 
@@ -179,6 +177,7 @@ class Archive(Store):
         """Every file, with its number of voices or the reason why it is unusable."""
         header = self.header()
         with self.database.reading() as transaction:
+            rows = recordings.everything(transaction)
             files = [
                 results.FileEntry(
                     path,
@@ -187,12 +186,22 @@ class Archive(Store):
                     voices,
                     bool(missing),
                     code and {"code": code, "message": cause},
+                    diarizer,
                 )
-                for path, sha256, seconds, voices, missing, code, cause in recordings.everything(
-                    transaction
-                )
+                for path, sha256, seconds, voices, missing, code, cause, diarizer in rows
             ]
         return results.Contents(header["method"], header["fingerprint"], files)
+
+    def _hear_known(self, roles: Sequence[tuple[Source, Role]]) -> Sequence[Analysed]:
+        """Without the archive's announcements, which a known call may hold too."""
+        with self.database.reading() as transaction:
+            played = recordings.announcements(transaction)
+        jobs, threads = known_jobs(self.system, roles), self.compute.threads
+        pending = [
+            replace(one, shared=played_in(one.opened.fingerprint, played))
+            for one in pair_off([*map_in_order(lambda job: job(), jobs, threads)], [])
+        ]
+        return [*map_in_order(Pending.analyse, pending, threads)]
 
     def _alike(self, gallery: PathLike | Gallery) -> Gallery:
         opened = gallery if isinstance(gallery, Gallery) else Gallery(gallery)

@@ -10,8 +10,8 @@ from distributed import Client, KilledWorker, get_worker
 
 from balsas.core.errors import BalsasError, UnavailableError
 from balsas.workflows.archive import worker
-from balsas.workflows.archive.pools import Job, Pool
-from balsas.workflows.archive.worker import Analysis, Setup
+from balsas.workflows.archive.pools import Pool
+from balsas.workflows.archive.worker import Analysis, Job, Setup
 
 _CONNECT_SECONDS = 10
 _WORKERLESS_SECONDS = 30
@@ -43,7 +43,7 @@ class ClusterPool(Pool):
 
     def submit(self, job: Job) -> Future[Analysis]:
         try:
-            future: Future[Analysis] = self._executor.submit(_analyse, self._setup, job[0], *job[1])
+            future: Future[Analysis] = self._executor.submit(_analyse, self._setup, job)
         except Exception as error:  # the client's own errors are plain ones
             raise self._lost("was lost; run again to go on") from error
         return future
@@ -92,8 +92,8 @@ def _try(setup: Setup, dask_worker: Any) -> None:
     worker.prepare(setup, dask_worker.state.nthreads)
 
 
-def _analyse(setup: Setup, path: str, size: int, changed: int) -> Analysis:
-    return worker.analyse(setup, path, (size, changed), get_worker().state.nthreads)
+def _analyse(setup: Setup, job: Job) -> Analysis:
+    return worker.analyse(setup, job, get_worker().state.nthreads)
 
 
 def _first_line(error: BaseException) -> str:

@@ -3,24 +3,28 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING
 
+from balsas.audio.fingerprint import Fingerprint
 from balsas.core.errors import BalsasError, InputError, UnavailableError
 from balsas.core.progress import Progress
+from balsas.formats.folders import Stamp
 from balsas.store import recordings
 from balsas.store.database import Transaction
+from balsas.workflows.archive import announcements
 from balsas.workflows.archive.results import Indexing
 from balsas.workflows.archive.scanning import Changes, check_reachable, scan
 from balsas.workflows.stores import Store
 
 if TYPE_CHECKING:  # a run that finds nothing new needs none of these
-    from balsas.workflows.archive.pools import Job, Pool
-    from balsas.workflows.archive.worker import Analysis
+    from balsas.workflows.archive.pools import Pool
+    from balsas.workflows.archive.worker import Analysis, Job
 
 _COMMIT_SECONDS = 1.0
 _MOST_MESSAGES = 1000
+_MOST_PASSES = 3
 
 
 class _Writer:
@@ -29,57 +33,66 @@ class _Writer:
         self.seconds = 0.0
         self.refusals: list[BalsasError] = []
         self.warnings: list[str] = []
+        self.announcements: list[Fingerprint] = []
+        self.outdated: list[int] = []  # contents in which an announcement was found
 
-    def commit(self, batch: "Sequence[Analysis]") -> None:
+    def commit(self, batch: "Sequence[Analysis]", *, is_last: bool = False) -> None:
         system, own = self.store.system, self.store.voiceprints
         with self.store.database.writing() as transaction:
-            voices, renewed = [], []
+            voices, renewed = [], list[int]()
             for done in batch:
-                content = recordings.content_with(transaction, done.sha256)
-                error = done.error
-                if content is not None and recordings.is_outdated(transaction, content):
-                    if done.voices:
-                        renewed.append(content)
-                        content = recordings.renew_content(transaction, content, done.seconds)
-                        recordings.note_arrival(transaction, content)
-                        recordings.put_file(transaction, done.path, done.stamp, content)
-                        voices += [(content, *voice) for voice in done.voices]
-                        self.counts["indexed"] += 1
-                        self.seconds += done.seconds
-                        continue
-                    recordings.keep_as_it_is(transaction, content)  # better than no voices
-                if content is not None and (error := recordings.error_of(transaction, content)):
-                    error = error[0], f"{done.path}: {error[1]}"
-                self.counts["unusable" if error else "indexed" if content is None else "known"] += 1
-                self.refusals += [InputError(*error)] if error else []
-                if content is not None:
-                    recordings.note_arrival(transaction, content)
-                if content is None and (done.voices or (done.error and done.sha256)):
-                    # Its message must also suit a copy, and a name that is not UTF-8.
-                    error = done.error and (done.error[0], _cause(done.error[1], done.path))
-                    content = recordings.add_content(
-                        transaction, done.sha256, done.stamp[0], done.seconds, error
-                    )
+                if (content := self._file(transaction, done, renewed)) is not None:
                     voices += [(content, *voice) for voice in done.voices]
                     self.seconds += done.seconds
-                if content is not None:
-                    recordings.put_file(transaction, done.path, done.stamp, content)
-                else:  # what it held before is not there any more
-                    folder, name = os.path.split(done.path)
-                    recordings.mark_missing(transaction, folder, [name])
+                    if done.sample:
+                        recordings.add_fingerprint(transaction, content, done.sample)
                 self.warnings += done.warnings
-            keys = (
-                own.add(transaction, [system.unpack(arrays) for *_, arrays in voices])
-                if voices
-                else []
-            )
+            unpacked = [system.unpack(arrays) for *_, arrays in voices]
+            keys = own.add(transaction, unpacked) if voices else []
             for key, (content, entry, _) in zip(keys, voices, strict=True):
                 recordings.add_voice(transaction, key, content, entry)
             if renewed:  # now, or a run that stops here would count them twice
                 own.remove(transaction, recordings.drop_contents(transaction, renewed))
             own.tend(transaction)
+            if recordings.count_unseen(transaction) >= (1 if is_last else announcements.RECENT):
+                self.outdated += announcements.learn(transaction)
+                self.announcements = recordings.announcements(transaction)
         self.counts["voices"] += len(keys)
         del self.refusals[_MOST_MESSAGES:], self.warnings[_MOST_MESSAGES:]
+
+    def _file(self, transaction: Transaction, done: "Analysis", renewed: list[int]) -> int | None:
+        """Note what a file holds. Returns its content if that is new, and waits for its voices."""
+        content, new = recordings.content_with(transaction, done.sha256), None
+        if content is not None and recordings.is_outdated(transaction, content):
+            if done.voices or (done.error and done.error[0] == "shared_audio"):
+                renewed.append(content)
+                content = new = recordings.renew_content(
+                    transaction, content, done.seconds, _stored_error(done), done.diarizer
+                )
+            else:
+                recordings.keep_as_it_is(transaction, content)  # better than no voices
+        error = done.error
+        if content is not None:
+            recordings.note_arrival(transaction, content)
+            if error := recordings.error_of(transaction, content):
+                error = error[0], f"{done.path}: {error[1]}"
+        elif done.voices or (done.error and done.sha256):
+            content = new = recordings.add_content(
+                transaction,
+                done.sha256,
+                done.stamp[0],
+                done.seconds,
+                _stored_error(done),
+                done.diarizer,
+            )
+        self.counts["unusable" if error else "known" if new is None else "indexed"] += 1
+        self.refusals += [InputError(*error)] if error else []
+        if content is not None:
+            recordings.put_file(transaction, done.path, done.stamp, content)
+        else:  # what it held before is not there any more
+            folder, name = os.path.split(done.path)
+            recordings.mark_missing(transaction, folder, [name])
+        return new
 
 
 def index(
@@ -96,7 +109,8 @@ def index(
             store.make(store.system_to_be())
         if changes.count:
             with closing(_open_pool(store, scheduler, changes.count)) as pool:
-                _work(writer, pool, changes, progress)
+                _work(writer, pool, changes.files(), changes.count, progress)
+                _leave_out_announcements(writer, pool, progress)
     missing, moved = sum(map(len, changes.vanished.values())), list[bool]()
     with store.database.reading() as transaction:
         has_work = missing or recordings.has_loose_ends(transaction)
@@ -120,7 +134,7 @@ def index(
         voices=writer.counts["voices"],
         seconds=round(writer.seconds, 2),
         refusals=changes.unreachable + sorted(writer.refusals, key=str),
-        warnings=sorted(writer.warnings),
+        warnings=sorted(set(writer.warnings)),
     )
 
 
@@ -129,28 +143,55 @@ def erase_unused(store: Store, transaction: Transaction) -> None:
         store.voiceprints.remove(transaction, keys)
 
 
-def _work(writer: _Writer, pool: "Pool", changes: Changes, progress: Progress) -> None:
+def _leave_out_announcements(writer: _Writer, pool: "Pool", progress: Progress) -> None:
+    """Analyse again the recordings that were indexed before an announcement in them was known."""
+    for _ in range(_MOST_PASSES):
+        with writer.store.database.reading() as transaction:
+            held = [recordings.file_and_voices(transaction, one) for one in set(writer.outdated)]
+        if not (files := [(path, stamp) for path, stamp, _ in filter(None, held)]):
+            return
+        again = _Writer(writer.store)
+        _work(again, pool, files, len(files), progress)
+        writer.outdated = again.outdated
+        writer.refusals += again.refusals
+        writer.counts["voices"] += again.counts["voices"] - sum(one[2] for one in held if one)
+        writer.counts["voices"] = max(writer.counts["voices"], 0)
+        writer.warnings.append(
+            f"{writer.store.path}: an announcement recurs in {len(files):,} recordings, such as "
+            f"{min(files)[0]}, and is left out of their voices"
+        )
+
+
+def _work(
+    writer: _Writer,
+    pool: "Pool",
+    files: Iterable[tuple[str, Stamp]],
+    count: int,
+    progress: Progress,
+) -> None:
+    with writer.store.database.reading() as transaction:
+        writer.announcements = recordings.announcements(transaction)
     batch, finished, due = list["Analysis"](), 0, time.monotonic() + _COMMIT_SECONDS
-    progress("Indexing", 0, changes.count)
+    progress("Indexing", 0, count)
     try:
-        for done in pool.analyse(_jobs(writer.store, changes)):
+        for done in pool.analyse(_jobs(writer, files)):
             if done:
                 batch.append(done)
-                progress("Indexing", finished := finished + 1, changes.count)
+                progress("Indexing", finished := finished + 1, count)
             if batch and time.monotonic() > due:
                 full, batch, due = batch, [], time.monotonic() + _COMMIT_SECONDS
                 writer.commit(full)
-    finally:
-        if batch:  # also after Ctrl-C, or the loss of the cluster
-            writer.commit(batch)
+    finally:  # also after Ctrl-C, or the loss of the cluster
+        writer.commit(batch, is_last=True)
 
 
-def _jobs(store: Store, changes: Changes) -> "Iterator[Job | Analysis]":
+def _jobs(writer: _Writer, files: Iterable[tuple[str, Stamp]]) -> "Iterator[Job | Analysis]":
     """Only a file of a size that the archive knows can be a copy, so only those are hashed here."""
     from balsas.audio.source import hash_of
-    from balsas.workflows.archive.worker import Analysis
+    from balsas.workflows.archive.worker import Analysis, Job
 
-    for path, stamp in changes.files():
+    store = writer.store
+    for path, stamp in files:
         with store.database.reading() as transaction:
             may_be_copy = recordings.has_size(transaction, stamp[0])
         if may_be_copy and (sha256 := hash_of(path)):
@@ -160,7 +201,7 @@ def _jobs(store: Store, changes: Changes) -> "Iterator[Job | Analysis]":
             if is_copy:
                 yield Analysis(path, stamp, sha256)
                 continue
-        yield path, stamp
+        yield Job(path, stamp, writer.announcements)
 
 
 def _open_pool(store: Store, scheduler: str | None, files: int) -> "Pool":
@@ -191,5 +232,9 @@ def _forget_unusable(store: Store, root: str) -> None:
         erase_unused(store, transaction)
 
 
-def _cause(message: str, path: str) -> str:
-    return message.removeprefix(path).lstrip(":, ").encode(errors="backslashreplace").decode()
+def _stored_error(done: "Analysis") -> tuple[str, str] | None:
+    """Its message must also suit a copy, and a name that is not UTF-8."""
+    if not done.error:
+        return None
+    cause = done.error[1].removeprefix(done.path).lstrip(":, ")
+    return done.error[0], cause.encode(errors="backslashreplace").decode()

@@ -8,11 +8,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from balsas.audio.source import hash_of
-from balsas.formats.folders import Stamp
 from balsas.workflows.archive import worker
-from balsas.workflows.archive.worker import Analysis, Setup
-
-Job = tuple[str, Stamp]
+from balsas.workflows.archive.worker import Analysis, Job, Setup
 
 _AHEAD = 3  # files for each worker's thread
 _TICK_SECONDS = 1.0
@@ -58,16 +55,17 @@ class Pool(ABC):
             if not running:
                 return
             for future in wait(running, _TICK_SECONDS, FIRST_COMPLETED).done:
-                path, stamp = running.pop(future)
+                ended = running.pop(future)
                 try:
                     yield self.result(future)
                 except self.death:
                     if is_alone:
-                        sha256 = hash_of(path) or ""
-                        error = "crashed", f"{path}: crashes the process that reads it"
-                        yield Analysis(path, stamp, sha256, error=error)
+                        error = "crashed", f"{ended.path}: crashes the process that reads it"
+                        yield Analysis(
+                            ended.path, ended.stamp, hash_of(ended.path) or "", error=error
+                        )
                     else:
-                        suspects.append((path, stamp))
+                        suspects.append(ended)
             yield None
 
 
@@ -113,4 +111,4 @@ def _keep(setup: Setup) -> None:
 
 
 def _analyse_here(job: Job) -> Analysis:
-    return worker.analyse(_kept[-1], *job)
+    return worker.analyse(_kept[-1], job)

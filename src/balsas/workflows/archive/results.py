@@ -80,6 +80,7 @@ class FileEntry:
     voices: int
     missing: bool
     error: dict[str, str] | None
+    diarizer: str | None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The work on one file. It runs in another process, here or on a cluster."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -8,19 +9,23 @@ from threading import Lock
 from threadpoolctl import threadpool_limits
 
 import balsas
+from balsas.audio.fingerprint import Fingerprint
 from balsas.audio.recording import survey
 from balsas.audio.source import as_source
 from balsas.core.arrays import Arrays
 from balsas.core.errors import InputError, UnavailableError
+from balsas.core.findings import Code, warnings_of
 from balsas.core.method import Compute
 from balsas.core.refusals import attempt
 from balsas.formats.folders import Stamp, stamp_of
 from balsas.methods.registry import BUILT_IN
 from balsas.parameters import parameter_file
+from balsas.pipeline import diarizers
+from balsas.pipeline.listening import Listening
+from balsas.pipeline.roles import Role
 from balsas.store.recordings import VoiceEntry
-from balsas.system import diarizers
 from balsas.system.routed import Routed, load_routed
-from balsas.workflows.roles import Listening, Role
+from balsas.workflows.archive.announcements import played_in, sample_of
 
 _PASSING = "not_found", "unreadable"  # these say nothing about the content
 _systems: dict[tuple[str, bool], Routed] = {}
@@ -39,6 +44,13 @@ class Setup:
 
 
 @dataclass(frozen=True)
+class Job:
+    path: str
+    stamp: Stamp
+    announcements: Sequence[Fingerprint] = ()
+
+
+@dataclass(frozen=True)
 class Analysis:
     """Without a hash it is not stored, and the next run tries again."""
 
@@ -49,6 +61,8 @@ class Analysis:
     voices: list[tuple[VoiceEntry, Arrays]] = field(default_factory=list)
     error: tuple[str, str] | None = None
     warnings: list[str] = field(default_factory=list)
+    diarizer: str | None = None
+    sample: Fingerprint | None = None  # in which to look for announcements
 
 
 @cache
@@ -72,22 +86,32 @@ def prepare(setup: Setup, threads: int = 1) -> Routed:
         return _systems[key]
 
 
-def analyse(setup: Setup, path: str, stamp: Stamp, threads: int = 1) -> Analysis:
+def analyse(setup: Setup, job: Job, threads: int = 1) -> Analysis:
+    path, stamp = job.path, job.stamp
     system, done = prepare(setup, threads), Analysis(path, stamp)
     try:
         source = as_source(path)
         done = replace(done, sha256=source.sha256())
-        recording = survey(source, system.detector)
-        found, voices, warnings = Listening(system, recording).voices(Role(False, each_voice=True))
+        listening = Listening(system, survey(source, system.detector))
+        role = Role(False, each_voice=True)
+        fingerprint = listening.fingerprint(role)
+        played = played_in(fingerprint, job.announcements)
+        heard = listening.select(role, played)
         kept = [
             (VoiceEntry(one.name, one.speech.channel, one.seconds, [*one.speech.intervals]), own)
-            for one, voice in zip(found, voices, strict=True)
+            for one, voice in zip(heard.found, heard.voices, strict=True)
             if (own := attempt(lambda voice: system.pack(system.enrol(voice)), voice))
         ]
         if not kept:
             raise InputError("too_short", f"{path}: too little speech for {system.recipe.name}")
-        warnings = [*recording.warnings, *warnings]
-        done = replace(done, seconds=recording.seconds, voices=kept, warnings=warnings)
+        done = replace(
+            done,
+            seconds=listening.recording.seconds,
+            voices=kept,
+            warnings=warnings_of(one for one in heard.findings if one.code != Code.SHARED_AUDIO),
+            diarizer=heard.diarizer,
+            sample=sample_of(fingerprint, played),
+        )
     except InputError as error:
         sha256 = "" if error.code in _PASSING else done.sha256
         done = replace(done, sha256=sha256, error=(error.code, error.message))

@@ -1,27 +1,30 @@
 """A case's exhibits: their facts, the speech that is used, and the checks before any score."""
 
 from collections import Counter
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import product
 from pathlib import Path
 
 from balsas.audio.recording import CLIPPED_SHARE, Recording, survey
-from balsas.audio.sharing import SAME_SOUND, likeness, texture
 from balsas.audio.source import MediaSource, as_source
 from balsas.backend.shared_channel import PROBABLY_SHARED
 from balsas.core.errors import InputError, UsageError
+from balsas.core.findings import warnings_of
 from balsas.core.speech import Condition
-from balsas.core.turns import spell_times
 from balsas.formats.case import ExhibitEntry
 from balsas.formats.labels import Label
+from balsas.pipeline.analysis import Found
+from balsas.pipeline.exhibits import Opened
+from balsas.pipeline.labelled import Labels
+from balsas.pipeline.pairing import Pending, pair_off
+from balsas.pipeline.roles import Role
+from balsas.pipeline.selection import Choice
+from balsas.pipeline.sharing import Shared
+from balsas.pipeline.voices import check_one_person, is_own_speech, one_take, own_speech_error
 from balsas.system.analyser import Voice
 from balsas.system.base import System
 from balsas.system.calibrated import Calibrated
 from balsas.workflows.case.results import ExhibitRecord, Flag, VoiceRecord
-from balsas.workflows.labelled import Labels
-from balsas.workflows.roles import Listening, Role
-from balsas.workflows.selection import Choice, Found
-from balsas.workflows.voices import one_person, one_take
 
 LEAST_SECONDS = 3.0
 _LEAST_PART_SECONDS = 1.5  # for one of several known exhibits to count
@@ -40,6 +43,8 @@ class Exhibit:
     voices: list[Voice]  # those, as the shipped system hears them
     left_out: list[Found]
     warnings: list[str]
+    diarizer: str = ""
+    shared_seconds: float = 0.0  # that the other side holds too, and that are left out
 
     @property
     def condition(self) -> Condition:
@@ -79,10 +84,25 @@ class Exhibit:
         )
 
 
-def examine(
-    name: str, entry: ExhibitEntry, path: Path, labels: Path | None, system: System, is_known: bool
-) -> Exhibit:
-    """Too little speech is an outcome, not an error: `used` is then empty."""
+@dataclass(frozen=True)
+class Submitted:
+    """An exhibit before its voices are found. It has no `opened` if it holds too little speech."""
+
+    id: str
+    entry: ExhibitEntry
+    recording: Recording
+    sha256: str
+    opened: Opened | None
+    unsuitable: str = ""
+
+    @property
+    def is_known(self) -> bool:
+        return self.id.startswith("K")
+
+
+def submit(
+    name: str, entry: ExhibitEntry, path: Path, labels: Path | None, system: System
+) -> Submitted:
     source = as_source(path)
     if not (isinstance(source, MediaSource) and isinstance(source.content, Path)):
         raise InputError("unreadable", f"{path}: an exhibit must be a file")
@@ -91,60 +111,92 @@ def examine(
     if entry.intervals:
         marked = [Label(start, end, "") for start, end in entry.intervals]
         read = Labels(Path(f"`intervals` of {name}"), marked, Counter())
-    role = Role(is_known, (), Choice(entry.channel, entry.speaker, read), each_voice=True)
+    found = Submitted(name, entry, recording, sha256, None)
+    role = Role(found.is_known, (), Choice(entry.channel, entry.speaker, read), each_voice=True)
     try:
-        found, voices, warnings = Listening(system, recording).voices(role)
-        if is_known:  # its channels must hold one voice, and the clearest will do
-            one_take(recording.name, found, voices, system)
+        return replace(found, opened=Opened.of(system, recording, role, sha256))
     except (InputError, UsageError) as error:
-        if error.code not in _UNSUITABLE:
-            raise in_case_terms(error) from None
-        found, voices, warnings = [], [], [str(error)]
+        return replace(found, unsuitable=_unsuitable(error))
+
+
+def examine(exhibit: Submitted, pending: Pending | None, system: System) -> Exhibit:
+    """Too little speech is an outcome, not an error: `used` is then empty."""
+    recording, is_known, heard = exhibit.recording, exhibit.is_known, None
+    warnings = [*warnings_of(recording.findings), exhibit.unsuitable]
+    try:
+        if heard := pending.analyse() if pending else None:
+            warnings = warnings_of(heard.findings)
+            if is_known:  # its channels must hold one voice, and the clearest will do
+                one_take(recording.name, heard.found, heard.voices, system)
+    except (InputError, UsageError) as error:
+        warnings[-1:], heard = [_unsuitable(error)], None
+    found, voices = (heard.found, heard.voices) if heard else ([], [])
     rows = [row for row, one in enumerate(found) if one.seconds >= LEAST_SECONDS]
     if is_known and found:
         best = max(range(len(found)), key=lambda row: found[row].speech.condition.snr_db)
         rows = [best] * (found[best].seconds >= _LEAST_PART_SECONDS)
+    shared = pending.shared if pending else Shared()
+    if is_known and rows and is_own_speech(recording, shared, found[rows[0]], system):
+        raise own_speech_error(recording.name, shared)
     return Exhibit(
-        name,
-        entry,
+        exhibit.id,
+        exhibit.entry,
         recording,
-        sha256,
+        exhibit.sha256,
         [found[row] for row in rows],
         [voices[row] for row in rows],
         [one for row, one in enumerate(found) if row not in rows],
-        [*recording.warnings, *warnings],
+        warnings,
+        heard.diarizer if heard else "",
+        sum(one.end - one.start for one in shared.stretches),
     )
+
+
+def _unsuitable(error: InputError | UsageError) -> str:
+    if error.code not in _UNSUITABLE:
+        raise in_case_terms(error) from None
+    return str(error)
 
 
 def in_case_terms(error: InputError | UsageError) -> InputError:
     message = error.message
     for key in ("speaker", "labels", "channel"):
         message = message.replace(f"--known-{key}", f"`{key}`")
-    return InputError(error.code, message)
+    return InputError(error.code, message.replace("pass --force", "set `force = true`"))
 
 
-def distinct_known(known: list[Exhibit], system: System) -> list[Exhibit]:
-    """Those with speech, once each, provided that they hold one person."""
-    usable = {(one.sha256, one.used[0].speech.intervals): one for one in known if one.used}
-    if usable:
-        one_person([(one.recording.name, one.voices[0]) for one in usable.values()], system)
-    return list(usable.values())
+def distinct_known(known: list[Exhibit], system: System, force: bool) -> list[Exhibit]:
+    """Those with speech, once each, provided that they hold one person or `force` says so."""
+    usable = [
+        *{(one.sha256, one.used[0].speech.intervals): one for one in known if one.used}.values()
+    ]
+    if not force:
+        names = [one.recording.name for one in usable]
+        try:
+            check_one_person(
+                names, [e.used[0] for e in usable], [e.voices[0] for e in usable], system
+            )
+        except InputError as error:
+            raise in_case_terms(error) from None
+    return usable
 
 
-def refuse_shared_audio(known: list[Exhibit], questioned: list[Exhibit]) -> None:
-    """The questioned speech is looked for in all of a known recording, chosen or not."""
-    heard = {one.id: [texture(f.speech) for f in one.used + one.left_out] for one in questioned}
-    for first in known:
-        wholes = [texture(speech) for speech in first.recording.distinct]
-        for second in questioned:
+def pair_exhibits(exhibits: list[Submitted]) -> list[Pending | None]:
+    """The known ones come first. One recording on both sides is refused."""
+    known, questioned = (
+        [one for one in exhibits if one.is_known == side] for side in (True, False)
+    )
+    for first, second in product(known, questioned):
+        if first.sha256 == second.sha256:
             pair = f"{first.recording.name} and {second.recording.name}"
-            if first.sha256 == second.sha256:
-                raise InputError("shared_audio", f"{pair}: are the same recording")
-            best = max((likeness(*two) for two in product(wholes, heard[second.id])), default=None)
-            if best and best.correlation > SAME_SOUND:
-                here, there = (spell_times([(at, at + 5)]) for at in best[1:])
-                cause = f"share audio (at {here} and {there}), so comparing them shows nothing"
-                raise InputError("shared_audio", f"{pair}: {cause}")
+            raise InputError("shared_audio", f"{pair}: are the same recording")
+    pending = pair_off(
+        *([one.opened for one in side if one.opened] for side in (known, questioned))
+    )
+    for one in (one for one in pending if one.findings):
+        raise InputError("shared_audio", f"{one.opened.name}: is a copy of a known recording")
+    rest = iter(pending)
+    return [next(rest) if one.opened else None for one in exhibits]
 
 
 def flags_of(exhibits: list[Exhibit], is_known: bool) -> list[Flag]:
@@ -160,6 +212,8 @@ def flags_of(exhibits: list[Exhibit], is_known: bool) -> list[Flag]:
     for one in (one for one in exhibits if one.used):
         if one.condition.snr_db < _AMPLE_SNR_DB:
             flags.append(Flag("noisy", one.id, one.condition.snr_db))
+        if one.shared_seconds:
+            flags.append(Flag("shared_audio", one.id, one.shared_seconds))
         if one.is_clipped:
             flags.append(Flag("clipped", one.id, 100 * one.recording.clipped_share))
         if one.left_out and not is_known:

@@ -85,17 +85,18 @@ def needs_network(recipes: Sequence[AnyRecipe]) -> bool:
 def hear_exhibits(case: Case, locate: Locate, screen: Calibrated, threads: int) -> Heard:
     """`screen` is a shipped system, which parts the voices and checks them. It gives no number."""
 
-    def examine(job: tuple[str, ExhibitEntry]) -> Exhibit:
+    def submit(job: tuple[str, ExhibitEntry]) -> exhibits.Submitted:
         name, entry = job
         labels = locate(entry.labels) if entry.labels else None
-        return exhibits.examine(name, entry, locate(entry.path), labels, screen, name[0] == "K")
+        return exhibits.submit(name, entry, locate(entry.path), labels, screen)
 
     sides = ("K", case.known), ("Q", case.questioned)
     jobs = [(f"{side}{n}", entry) for side, entries in sides for n, entry in enumerate(entries, 1)]
-    found = list(map_in_order(examine, jobs, threads))
+    submitted = list(map_in_order(submit, jobs, threads))
+    pairs = zip(submitted, exhibits.pair_exhibits(submitted), strict=True)
+    found = list(map_in_order(lambda pair: exhibits.examine(*pair, screen), pairs, threads))
     known, questioned = found[: len(case.known)], found[len(case.known) :]
-    exhibits.refuse_shared_audio(known, questioned)
-    return Heard(known, questioned, exhibits.distinct_known(known, screen), screen)
+    return Heard(known, questioned, exhibits.distinct_known(known, screen, case.force), screen)
 
 
 def find(

@@ -128,6 +128,8 @@ class CaseResult(Result):
     network: str | None  # its SHA-256
     noise: str | None  # the folder of noises, if the examiner gave one
     warnings: list[str]
+    diarizer: str | None = None  # format 1 names none
+    segmentation: str | None = None  # that model's SHA-256
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from balsas.formats.case import Case, read_case
 from balsas.formats.files import PathLike, draft_beside
 from balsas.methods.neural.download import find_model
 from balsas.methods.registry import BUILT_IN, DEFAULT
+from balsas.pipeline import models
 from balsas.report import case as report
 from balsas.system.calibrated import Calibrated
 from balsas.system.storage import save_system
@@ -38,6 +39,7 @@ from balsas.workflows.training.train import read_noises
 
 CASE, RESULT, INPUTS = "case.toml", "result.json", "inputs.json"
 NETWORK, SCREEN, SYSTEM, NOISE = "network.onnx", "screening.npz", "system.npz", "noise.npz"
+SEGMENTATION = "segmentation.onnx"
 
 _LIBRARIES = "numpy", "scipy", "av", "soxr", "soundfile", "onnxruntime"
 
@@ -59,8 +61,10 @@ def run_case(
         hashes = {name: as_source(locate(name)).sha256() for name in exhibit_files(read)}
         population = choose_population(read, path, locate(read.population))
         with naming_remedies(f'set method = "{BUILT_IN}" in the case file'):
-            network = find_model() if findings.needs_network(recipes) else None
-            screen = open_system(DEFAULT if network else BUILT_IN, None, None, compute)
+            compute = _with_models(compute, findings.needs_network(recipes))
+            screen = open_system(DEFAULT if compute.network else BUILT_IN, None, None, compute)
+        files = {NETWORK: compute.network, SEGMENTATION: compute.segmentation}
+        model_hashes = {name: find_model(file).sha256 for name, file in files.items() if file}
         assert isinstance(screen, Calibrated)
         heard = findings.hear_exhibits(read, locate, screen, compute.threads)
         if shared := {one["sha256"] for one in population.files.values()} & {*hashes.values()}:
@@ -98,22 +102,36 @@ def run_case(
                 "python": platform.python_version(),
                 **{name: version(name) for name in _LIBRARIES},
             },
-            network=network.sha256 if network else None,
+            network=model_hashes.get(NETWORK),
             noise=read.noise,
             warnings=noticed + sorted(set(warnings)),
+            diarizer=max((one.diarizer for one in (*heard.known, *heard.questioned)), key=len),
+            segmentation=model_hashes.get(SEGMENTATION),
         )
         _write_json(draft / RESULT, result.to_dict())
         progress("Writing the report", 0, 1)
         report.write_report(draft, RESULT)
         save_system(draft / SCREEN, screen)
-        if network:
-            shutil.copyfile(network.path, draft / NETWORK)
+        for name, file in files.items():
+            if file:
+                shutil.copyfile(file, draft / name)
         for name in (name for name in hashes if as_source(locate(name)).sha256() != hashes[name]):
             raise InputError("damaged", f"{locate(name)}: changed while the case was running")
         places = {name: _places(locate(name), output) for name in (*hashes, read.population)}
         inputs = {"places": places, "exhibits": hashes, "population": population.files}
         _write_json(draft / INPUTS, {"format": FORMAT, **inputs, "outputs": hash_outputs(draft)})
     return result
+
+
+def _with_models(compute: Compute, needs_network: bool) -> Compute:
+    """Held to the models that are at hand now, which the folder then carries."""
+    network = find_model().path if needs_network else None
+    if not network and models.default_system(compute):
+        network = models.network_file(compute)
+    segmentation = models.segmentation_file(compute, may_download=needs_network)
+    pinned = replace(compute, network=network, segmentation=segmentation, is_pinned=True)
+    models.segmenter(pinned, may_download=False)  # a bad file must not go into the folder
+    return pinned
 
 
 def exhibit_files(case: Case) -> list[str]:

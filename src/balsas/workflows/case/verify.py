@@ -42,6 +42,7 @@ from balsas.workflows.case.run import (
     NETWORK,
     RESULT,
     SCREEN,
+    SEGMENTATION,
     SYSTEM,
     hash_outputs,
     noises_in,
@@ -104,8 +105,10 @@ def verify_case(
             warnings.append(old_cases.notice_for(inputs.format))
         elif recorded and recorded.software.get("balsas") != balsas.__version__:
             warnings.append(f"the case was run with Balsas {recorded.software.get('balsas')}")
-        network = folder / NETWORK if NETWORK in inputs.outputs else None
-        compute = Compute(count_threads(threads), network=network)
+        network, segmentation = (
+            folder / name if name in inputs.outputs else None for name in (NETWORK, SEGMENTATION)
+        )
+        compute = Compute(count_threads(threads), True, network, segmentation, is_pinned=True)
         with serial_algebra():
             if recorded and is_old:
                 differences += _compare_recorded(folder, recorded, places, compute)

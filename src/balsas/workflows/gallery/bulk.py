@@ -11,13 +11,13 @@ from balsas.core.progress import Progress, tracked
 from balsas.core.words import Words, parse_words
 from balsas.formats.rosters import Entry, read_roster
 from balsas.methods.registry import needs_text
+from balsas.pipeline.exhibits import read_digit
+from balsas.pipeline.roles import Role
 from balsas.system.routed import Routed
-from balsas.workflows.exhibits import read_digit
 from balsas.workflows.gallery.enrolment import add_takes
 from balsas.workflows.gallery.results import Import
 from balsas.workflows.gallery.takes import Heard, held_hashes, take_jobs
 from balsas.workflows.parallel import map_in_order
-from balsas.workflows.roles import Role
 from balsas.workflows.stores import Store
 
 Job = Callable[[], Heard | None]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from balsas.core.errors import BalsasError, InputError, UsageError
 from balsas.core.names import clean_metadata
+from balsas.pipeline.voices import least_support
 from balsas.store import speakers
 from balsas.store.database import Transaction
 from balsas.store.search import View
@@ -127,7 +128,7 @@ def _sift(
     for take in new:
         score = scores.get(take.id)
         other = fit.rival(view, name, queries[take.id], score) if view else None
-        if score is not None and score < fit.MISFIT_SCORE and not force:
+        if score is not None and score < least_support(system) and not force:
             outcome.refusals.append(fit.misfit(take, name, not old, other))
             continue
         outcome.added.append(take)

@@ -16,7 +16,7 @@ from balsas.formats.files import check_output, replacing
 from balsas.migration.stores import StoreUpgrade
 from balsas.store import speakers
 from balsas.store.database import Transaction
-from balsas.store.speakers import GALLERY, Take, voice_from
+from balsas.store.speakers import GALLERY, Take
 from balsas.store.voiceprints import VAULT
 from balsas.system.routed import Routed, Voiceprint, load_routed
 from balsas.workflows.gallery.enrolment import add_takes, check_distinct
@@ -161,10 +161,8 @@ def _records(
             if (found := json.loads(line)) == {"speakers": count}:
                 return
             takes = {
-                str(one["id"]): Take(
-                    str(one["id"]),
-                    one["origin"],
-                    voice_from(from_blob(b64decode(one["arrays"]))),
+                str(one["id"]): Take.restore(
+                    str(one["id"]), one["origin"], from_blob(b64decode(one["arrays"]))
                 )
                 for one in found["takes"]
             }

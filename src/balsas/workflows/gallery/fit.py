@@ -8,14 +8,13 @@ import numpy as np
 from balsas.core.errors import InputError
 from balsas.core.refusals import attempt, naming
 from balsas.decisions.rates import Threshold
+from balsas.pipeline.voices import least_support
 from balsas.store import speakers
 from balsas.store.search import View
 from balsas.store.speakers import Take
 from balsas.system.routed import Query, Routed, Voiceprint
 from balsas.workflows.gallery.takes import name_of, pooled
 from balsas.workflows.prompts import shared_words_shift
-
-MISFIT_SCORE = -math.log(10)
 
 _REFERENCES = 6
 _LOOKALIKE_RATE = 0.01
@@ -56,9 +55,10 @@ def judge(
     fits = max(rows, key=lambda row: sum(score > 0 for score in row.values()))
     if len(core := [take for take in new if fits.get(take.id, math.inf) > 0]) > 1:
         fits |= scores(core, [take for take in new if fits.get(take.id, math.inf) <= 0])
-    misfits = [score for score in fits.values() if score < MISFIT_SCORE]
+    least = least_support(system)
+    misfits = [score for score in fits.values() if score < least]
     if 2 * len(misfits) >= len(new):  # nothing says which half is meant
-        fits |= {take.id: max(misfits) for take in new if fits.get(take.id, 0) >= MISFIT_SCORE}
+        fits |= {take.id: max(misfits) for take in new if fits.get(take.id, 0) >= least}
     return fits
 
 
@@ -66,9 +66,10 @@ def rival(view: View, name: str, query: Query, own_score: float | None) -> str |
     """The other speaker whom a take fits better than its own, if there is one."""
     if not (ranking := attempt(view.likeliest, query)):
         return None
-    least = Threshold.at(_LOOKALIKE_RATE, view.state.size, view.finder.store.system.own.tail).score
+    system = view.finder.store.system
+    least = Threshold.at(_LOOKALIKE_RATE, view.state.size, system.own.tail).score
     if own_score is not None:
-        least = max(own_score, 0) if own_score >= MISFIT_SCORE else least
+        least = max(own_score, 0) if own_score >= least_support(system) else least
     keys = ranking.keys[ranking.scores > least][:2].tolist()
     others = (one.name for one in speakers.owners(view.transaction, keys) if one.name != name)
     return next(others, None)

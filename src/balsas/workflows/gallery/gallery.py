@@ -13,12 +13,12 @@ from balsas.core.settings import one_for_each
 from balsas.core.words import parse_words
 from balsas.decisions.rates import parse_rate
 from balsas.formats.files import PathLike
+from balsas.pipeline.roles import KnownLabels, KnownSpeakers, known_roles
+from balsas.pipeline.selection import choose
 from balsas.store.speakers import GALLERY
 from balsas.workflows.gallery import enrolment, identification, results, upkeep, verification
 from balsas.workflows.gallery.takes import held_hashes, take_jobs
 from balsas.workflows.parallel import map_in_order, serial_algebra
-from balsas.workflows.roles import KnownLabels, KnownSpeakers, known_roles
-from balsas.workflows.selection import choose
 from balsas.workflows.stores import Store, announcing
 from balsas.workflows.systems import Settings
 

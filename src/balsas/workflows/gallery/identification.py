@@ -11,24 +11,28 @@ import numpy as np
 from balsas.audio.source import Source
 from balsas.backend.tail import Strangers
 from balsas.core.errors import InputError, UsageError
+from balsas.core.findings import AudioFinding, warnings_of
 from balsas.core.refusals import attempt, naming
 from balsas.core.words import Words
 from balsas.decisions.rates import Threshold, reason_for_refusal
+from balsas.pipeline.analysis import Found
+from balsas.pipeline.exhibits import Analysed, open_file
+from balsas.pipeline.roles import Role
+from balsas.pipeline.selection import Choice
+from balsas.pipeline.sharing import Shared
 from balsas.store import speakers
 from balsas.store.search import Ranking, View, Way
 from balsas.system.base import System
 from balsas.system.routed import Query
-from balsas.workflows.exhibits import analyse_file
+from balsas.workflows.gallery.replays import compare_audio
 from balsas.workflows.gallery.results import Candidate, Identification, IdentifiedVoice
 from balsas.workflows.gallery.verification import worded_enrolment
 from balsas.workflows.prompts import check_text_method, with_word_check
-from balsas.workflows.roles import Role
-from balsas.workflows.selection import Choice, Found
 from balsas.workflows.stores import Store
 
 MOST_CANDIDATES = 10_000
 
-_WORD_CHECKS = 5
+_WORD_CHECKS = _AUDIO_CHECKS = 5
 _SCHEMES = "one-against-all", "pairwise", "tree"
 
 
@@ -65,15 +69,41 @@ class Question:
 def identify(store: Store, source: Source, choice: Choice, question: Question) -> Identification:
     routed = store.system
     system = with_word_check(routed, question.text_method) if question.words else routed
-    heard = analyse_file(system, source, Role(False, question.words, choice, each_voice=True))
-    with naming(source.name):
+    caller = open_file(system, source, Role(False, question.words, choice, each_voice=True))
+    shared, copies, checked = Shared(), list[AudioFinding](), set[str]()
+    replayed = set[str]()
+    while True:
+        result = _identify(store, system, caller.analyse(shared), question)
+        # Shared audio raises a speaker's score, so only the likeliest need be checked for it.
+        before = shared
+        names = {one.name for voice in result.voices for one in voice.candidates[:_AUDIO_CHECKS]}
+        with store.database.reading() as transaction:
+            for name in sorted(names - checked):
+                takes = speakers.takes_of(transaction, speakers.find(transaction, name))
+                more, own_copies, is_replay = compare_audio(name, takes, caller)
+                replayed |= {name} if is_replay else set()
+                shared, copies = shared | more, copies + own_copies
+        if shared == before or copies:
+            if replayed and not (copies or result.speaker):  # "unknown" would be untrue
+                cause = f"the audio at {shared.times} is what {min(replayed)!r} was enrolled on"
+                raise InputError("shared_audio", f"{source.name}: {cause}, and is no evidence")
+            return replace(
+                result,
+                warnings=result.warnings + warnings_of(copies),
+                findings=result.findings + copies,
+            )
+        checked |= names
+
+
+def _identify(store: Store, system: System, heard: Analysed, question: Question) -> Identification:
+    with naming(heard.name):
         probes = [system.prepare(voice) for voice in heard.voices]
 
     def answer(view: View) -> Identification:
         # Every voice is one more chance of a false alarm.
         comparisons = view.state.size * len(probes)
-        threshold = partial(Threshold.at, question.false_alarm, comparisons, routed.own.tail)
-        with naming(source.name):
+        threshold = partial(Threshold.at, question.false_alarm, comparisons, store.system.own.tail)
+        with naming(heard.name):
             voices = [
                 _answer(view, system, found, probe, question, threshold)
                 for found, probe in zip(heard.found, probes, strict=True)
@@ -90,7 +120,9 @@ def identify(store: Store, source: Source, choice: Choice, question: Question) -
             search=view.way,
             enrolled=view.state.size,
             voices=voices,
-            warnings=[*heard.recording.warnings, *heard.warnings],
+            warnings=warnings_of(heard.findings),
+            diarizer=heard.diarizer,
+            findings=heard.findings,
         )
 
     way: Way = "exhaustive" if question.closed_set or question.svm else question.search

@@ -13,16 +13,16 @@ from balsas.core.progress import Progress, tracked
 from balsas.formats.files import draft_beside
 from balsas.formats.labels import Label
 from balsas.formats.population import recordings_under
+from balsas.pipeline.labelled import Labels
+from balsas.pipeline.roles import Role
+from balsas.pipeline.selection import Choice
 from balsas.store import speakers
 from balsas.system.routed import Routed
 from balsas.workflows.gallery.bulk import Job, run_by_speaker
 from balsas.workflows.gallery.enrolment import add_takes
 from balsas.workflows.gallery.results import Import
 from balsas.workflows.gallery.takes import Heard, take_jobs
-from balsas.workflows.labelled import Labels
 from balsas.workflows.parallel import map_in_order
-from balsas.workflows.roles import Role
-from balsas.workflows.selection import Choice
 from balsas.workflows.stores import Store
 
 Origin = Mapping[str, Any]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from balsas.core.errors import BalsasError
+from balsas.core.findings import AudioFinding
 from balsas.core.results import Result
 from balsas.core.speech import Interval
 
@@ -16,12 +17,14 @@ class TakeEntry:
     speech_seconds: float
     text: str | None
     added: str
+    diarizer: str | None  # unknown for a take of format 1
 
     @classmethod
     def of(cls, key: str, origin: dict[str, Any]) -> Self:
         first = origin["files"][0]
         text = " ".join(word for file in origin["files"] for word in file["words"]) or None
-        return cls(key, first["path"], first["sha256"], origin["seconds"], text, origin["added"])
+        facts = origin["seconds"], text, origin["added"], origin.get("diarizer")
+        return cls(key, first["path"], first["sha256"], *facts)
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,8 @@ class Verification(Result):
     says_text: bool | None
     speech_seconds: float
     warnings: list[str]
+    diarizer: str
+    findings: list[AudioFinding]
 
 
 @dataclass(frozen=True)
@@ -131,6 +136,8 @@ class Identification(Result):
     enrolled: int
     voices: list[IdentifiedVoice]
     warnings: list[str]
+    diarizer: str
+    findings: list[AudioFinding]
 
 
 @dataclass(frozen=True)

@@ -9,20 +9,23 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from balsas.audio.source import MediaSource, Source
+from balsas.core.findings import warnings_of
 from balsas.core.refusals import naming
 from balsas.core.words import Words
+from balsas.pipeline.exhibits import Opened, known_jobs
+from balsas.pipeline.roles import Role
+from balsas.pipeline.selection import Choice
+from balsas.pipeline.voices import one_take
 from balsas.store import speakers
 from balsas.store.speakers import Take
 from balsas.system.analyser import Voice
 from balsas.system.base import System
 from balsas.system.routed import Routed, Voiceprint
-from balsas.workflows.exhibits import Analysed, known_jobs
 from balsas.workflows.prompts import shared_words_shift, with_word_check
-from balsas.workflows.roles import Role
-from balsas.workflows.selection import Choice
 from balsas.workflows.stores import Store
-from balsas.workflows.voices import one_take
 
 Heard = tuple[Take, list[str]]  # with any warnings
 Known = Sequence[tuple[Source, Role]]
@@ -91,10 +94,10 @@ def voiceprint_of(system: Routed, takes: Sequence[Take]) -> Voiceprint:
 
 
 def _hear(
-    system: System, job: Callable[[], Analysed], paths: Mapping[str, str], is_chosen: bool
+    system: System, job: Callable[[], Opened], paths: Mapping[str, str], is_chosen: bool
 ) -> Heard:
-    found = job()
-    name = found.recording.name
+    found = job().analyse()
+    name = found.name
     voice = one_take(name, found.found, found.voices, system)
     if found.files[0].words:
         from balsas.system.prompted import without_check  # most takes have no text
@@ -111,10 +114,13 @@ def _hear(
         ],
         "chosen": chosen,
         "seconds": round(voice.condition.speech_seconds, 2),
+        "diarizer": found.diarizer,
         "added": datetime.now(UTC).isoformat(timespec="seconds"),
     }
-    warnings = [*found.recording.warnings, *found.warnings]
-    return Take(take_id(found.content, chosen), origin, voice), warnings
+    enrolled = np.array([span for one in found.found for span in one.speech.intervals])
+    audio = speakers.TakeAudio(found.opened.fingerprint, enrolled)
+    take = Take(take_id(found.opened.content, chosen), origin, voice, audio)
+    return take, warnings_of(found.findings)
 
 
 def _origin_path(source: Source) -> str:

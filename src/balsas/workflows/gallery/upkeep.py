@@ -2,8 +2,6 @@
 
 from balsas.core.branch import Branch
 from balsas.core.errors import InputError, UsageError
-from balsas.core.method import STATISTICS
-from balsas.methods.registry import make_recipe, needs_text
 from balsas.store import speakers
 from balsas.store.search import View
 from balsas.store.voiceprints import SMALL, VAULT
@@ -56,7 +54,7 @@ def check(store: Store) -> Check:
         for speaker, own in speakers.everyone(transaction):
             people, takes = people + 1, takes + len(own)
             held = [VAULT.get(transaction, row) for _, _, row in own]
-            if not all(any(name.endswith(f":{STATISTICS}") for name in one) for one in held):
+            if not all(speakers.ENROLLED in one for one in held):
                 lacking.append(speaker.name)
         stale = store.voiceprints.check(transaction, takes)
         joined = "speakers JOIN voiceprints v ON v.id = voiceprint"
@@ -66,17 +64,16 @@ def check(store: Store) -> Check:
         ]
         if counts != [people, people, people, takes]:
             raise store.database.damaged("a speaker lacks takes or a voiceprint")
-    header = store.header()
-    if lacking and not needs_text(make_recipe(header["method"], header["settings"])):
-        stale.append(_lack_statistics(store, lacking))
+    if lacking:
+        stale.append(_from_earlier_release(store, lacking))
     return Check(True, people, takes, stale)
 
 
-def _lack_statistics(store: Store, names: list[str]) -> str:
+def _from_earlier_release(store: Store, names: list[str]) -> str:
     more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
     return (
         f"{store.path}: takes of {', '.join(map(repr, names[:_NAMED]))}{more} are from an earlier "
-        "release, and lack the statistics that show a distortion shared with a caller; enrol them "
+        "release, and lack what shows a replay, or a distortion shared with a caller; enrol them "
         f"again with `balsas gallery reenroll {store.path} -o NEW`, or remove and add those takes"
     )
 

@@ -6,20 +6,23 @@ from dataclasses import replace
 from balsas.audio.source import Source
 from balsas.backend.tail import Strangers
 from balsas.core.errors import InputError, UsageError
+from balsas.core.findings import AudioFinding, warnings_of
 from balsas.core.refusals import naming
 from balsas.core.words import Words, parse_words
 from balsas.decisions.rates import Threshold, reason_for_refusal
+from balsas.pipeline.exhibits import open_file
+from balsas.pipeline.roles import Role
+from balsas.pipeline.selection import Choice
+from balsas.pipeline.voices import one_take
 from balsas.store import prompts, speakers
 from balsas.store.search import View
 from balsas.store.speakers import Take
 from balsas.system.base import Enrolment, System
-from balsas.workflows.exhibits import analyse_file
+from balsas.system.routed import Routed
+from balsas.workflows.gallery.replays import compare_audio
 from balsas.workflows.gallery.results import Prompt, Verification
 from balsas.workflows.prompts import check_text_method, with_word_check
-from balsas.workflows.roles import Role
-from balsas.workflows.selection import Choice
 from balsas.workflows.stores import Store
-from balsas.workflows.voices import one_take
 
 
 def prompt(store: Store, name: str) -> Prompt:
@@ -58,12 +61,22 @@ def verify(
     words = () if text is None else parse_words(str(text))
     with store.database.reading() as transaction:
         speaker = speakers.named(transaction, name)
-        takes = speakers.takes_of(transaction, speaker) if words else []
+        takes = speakers.takes_of(transaction, speaker)
     with naming(repr(name)):
         worded = worded_enrolment(system, takes, words) if words else None
 
     # As for a known recording, a second voice is refused: it could be the one that is accepted.
-    found = analyse_file(system, source, Role(True, words, replace(choice, side="questioned")))
+    caller = open_file(system, source, Role(True, words, replace(choice, side="questioned")))
+    shared, copies, is_replay = compare_audio(name, takes, caller)
+    try:
+        found = None if is_replay else caller.analyse(shared)
+    except InputError as error:
+        if error.code != "shared_audio":
+            raise
+        found = None
+    if found is None:
+        findings = [*caller.listening.recording.findings, *copies, *shared.findings(source.name)]
+        return _replayed(routed, name, false_accept, findings)
     voice = one_take(source.name, found.found, found.voices, system, "questioned")
 
     def with_strangers(view: View) -> tuple[Enrolment, Strangers]:
@@ -93,7 +106,32 @@ def verify(
         extrapolated=threshold.is_extrapolated,
         says_text=says_text,
         speech_seconds=round(voice.condition.speech_seconds, 2),
-        warnings=[*found.recording.warnings, *found.warnings],
+        warnings=warnings_of(found.findings),
+        diarizer=found.diarizer,
+        findings=found.findings,
+    )
+
+
+def _replayed(
+    system: Routed, name: str, false_accept: float, findings: list[AudioFinding]
+) -> Verification:
+    """Audio that was enrolled is no evidence either way, so its ratio is 1."""
+    threshold = Threshold.at(false_accept, 1, system.own.tail)
+    return Verification(
+        method=system.recipe.name,
+        speaker=name,
+        accepted=False,
+        reason="replayed",
+        llr=0.0,
+        score=0.0,
+        false_accept=false_accept,
+        threshold=threshold.score,
+        extrapolated=threshold.is_extrapolated,
+        says_text=None,
+        speech_seconds=0.0,
+        warnings=warnings_of(findings),
+        diarizer="none",
+        findings=findings,
     )
 
 

@@ -22,9 +22,9 @@ from balsas.diarization.scene import Scene
 from balsas.diarization.space import BUILT_IN_TUNING, NETWORK_TUNING, Judge, Space, Tuning
 from balsas.learn.linkage import renumbered
 from balsas.learn.vectors import coarsen, principal_axes
+from balsas.pipeline.diarizers import NETWORK
 from balsas.simulation.conversations import draw_conversation
 from balsas.system.calibrated import Calibrated, Sides
-from balsas.system.diarizers import NETWORK
 from balsas.workflows.parallel import map_in_order
 from balsas.workflows.training.takes import Augmenter, Session, read_session
 

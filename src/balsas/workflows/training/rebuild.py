@@ -19,8 +19,8 @@ from balsas.methods.fusion import Fusion
 from balsas.methods.phonetic import classifier
 from balsas.methods.registry import BUILT_IN, DEFAULT, make_recipe, needs_text, shipped_labels
 from balsas.parameters import parameter_file
+from balsas.pipeline import diarizers
 from balsas.simulation.chain import Surroundings
-from balsas.system import diarizers
 from balsas.system.calibrated import Calibrated
 from balsas.system.shared_words import SHARED_WORDS
 from balsas.system.storage import load_members, load_system, save_system

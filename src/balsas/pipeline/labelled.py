@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -13,13 +14,15 @@ from balsas.audio.parts import frames_of, intervals_of, part_of
 from balsas.audio.recording import Recording
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError, UsageError
-from balsas.core.speech import FRAME_RATE, Speech
+from balsas.core.findings import AudioFinding, Code
+from balsas.core.speech import FRAME_RATE, Interval, Speech
 from balsas.formats.files import PathLike
 from balsas.formats.labels import Label, read_labels, recording_id
 
 _SLACK_SECONDS = 1.0
 _EVERY_LABEL = "all"
 _LISTED = 25
+_TIER_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,26 @@ class Labels:
     def read(cls, path: PathLike, recordings: Iterable[str]) -> Self:
         return cls(Path(path), read_labels(Path(path)), Counter(map(recording_id, set(recordings))))
 
-    def doubts(self, recording: Recording) -> list[str]:
+    def doubts(self, recording: Recording) -> list[AudioFinding]:
         """A renamed file is common, and so is a mix-up."""
         meant = self.labels[0].recording
         if self._named(recording) or not meant:
             return []
-        return [f"{self.path}: describes {meant!r}, but is used for {recording.name}"]
+        subject = f"{self.path}: describes {meant!r}"
+        return [AudioFinding(Code.OTHER_LABELS, recording.name, subject=subject)]
+
+    def tell_voices(self, speaker: str | None, is_known: bool) -> bool:
+        """Whether they say whose speech it is, or only where to listen to the diarizer's voices."""
+        if speaker is None:
+            return is_known or any(label.speaker for label in self.labels)
+        names = {_plain(name) for label in self.labels for name in (label.speaker, label.text)}
+        is_number = voice_name(speaker).removeprefix("voice-").isdecimal()
+        return not is_number or bool(names & {_plain(speaker), voice_name(speaker)})
+
+    def spans(self, recording: Recording) -> Callable[[int], list[Interval]]:
+        """For a channel, every labelled stretch."""
+        labels = self._of(recording)
+        return partial(_spans, labels, _by_channel(labels))
 
     def speech_of(
         self, recording: Recording, channels: list[Speech], speaker: str | None
@@ -48,21 +65,20 @@ class Labels:
         for label in labels:
             groups[_plain(label.speaker)].append(label)
         chosen = list(groups.values()) if speaker is None else [self._choose(groups, speaker)]
-        # Most tools write channel 1 whatever they heard.
-        by_channel = any(label.channel for label in labels)
+        by_channel = _by_channel(labels)
         length, found = round(recording.seconds * FRAME_RATE) + 1, []
         for whole in channels:
 
             def mask(own: Sequence[Label], channel: int = whole.channel) -> Array:
-                here = (label for label in own if not by_channel or label.channel == channel)
-                return frames_of([(label.start, label.end) for label in here], length)
+                return frames_of(_spans(own, by_channel, channel), length)
 
             spoken = sum((mask(own) for own in groups.values()), np.zeros(length, np.int32))
             for own in chosen:
                 frames = mask(own)
-                alone = frames & (spoken == 1)
-                # What overlaps nearly all of a speaker is a tier of words, not another voice.
-                kept = alone if 2 * alone.sum() > frames.sum() else frames
+                kept = frames & (spoken == 1)
+                # A tier that covers nearly all of a speaker holds words, not another voice.
+                if own[0].is_tiered and kept.sum() < _TIER_SHARE * frames.sum():
+                    kept = frames
                 if part := part_of(whole, intervals_of(kept)):
                     found.append((speaker or own[0].speaker, part))
         return found
@@ -99,6 +115,15 @@ class Labels:
 
     def _misfit(self, cause: str) -> InputError:
         return InputError("bad_labels", f"{self.path}: {cause}")
+
+
+def _by_channel(labels: Sequence[Label]) -> bool:
+    """Most tools write channel 1 whatever they heard."""
+    return any(label.channel for label in labels)
+
+
+def _spans(labels: Sequence[Label], by_channel: bool, channel: int) -> list[Interval]:
+    return [(one.start, one.end) for one in labels if not by_channel or one.channel == channel]
 
 
 def voice_name(typed: str) -> str:

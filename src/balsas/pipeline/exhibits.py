@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from balsas.audio.decoding import read_talker
+from balsas.audio.fingerprint import Fingerprint
 from balsas.audio.joining import join_clips
 from balsas.audio.parts import frames_of, intervals_of
 from balsas.audio.recording import Recording, survey
@@ -17,11 +18,12 @@ from balsas.core.errors import InputError
 from balsas.core.refusals import naming
 from balsas.core.speech import FRAME_RATE, RATE, Condition, Interval
 from balsas.core.words import Words, spell
+from balsas.pipeline.listening import Listening, Selection
+from balsas.pipeline.roles import Role
+from balsas.pipeline.sharing import Shared
+from balsas.pipeline.voices import check_one_person, one_take
 from balsas.system.analyser import Voice
 from balsas.system.base import System
-from balsas.workflows.roles import Listening, Role
-from balsas.workflows.selection import Found
-from balsas.workflows.voices import one_person, one_take
 
 _LONGEST_DIGIT_FILE = 30  # seconds, with the silence around it
 _FAINTEST_DIGIT_SECONDS = 0.05
@@ -36,18 +38,44 @@ class File:
 
 
 @dataclass(frozen=True)
-class Analysed:
-    """One recording: a file, or several files of single digits."""
+class Opened:
+    """A recording whose speech has been found: a file, or several files of single digits."""
 
-    recording: Recording
+    listening: Listening
+    role: Role
     files: list[File]
-    found: list[Found]
-    voices: list[Voice]
-    warnings: list[str]
+    fingerprint: Fingerprint
+
+    @classmethod
+    def of(cls, system: System, recording: Recording, role: Role, sha256: str) -> "Opened":
+        listening = Listening(system, recording)
+        file = File(recording.name, sha256, (0.0, recording.seconds), role.words)
+        return cls(listening, role, [file], listening.fingerprint(role))
+
+    @property
+    def name(self) -> str:
+        return self.listening.recording.name
 
     @property
     def content(self) -> str:
         return "".join(file.sha256 for file in self.files)
+
+    def analyse(self, shared: Shared | None = None) -> "Analysed":
+        """Its voices, without the `shared` audio."""
+        return Analysed(**vars(self.listening.select(self.role, shared or Shared())), opened=self)
+
+
+@dataclass(frozen=True)
+class Analysed(Selection):
+    opened: Opened
+
+    @property
+    def name(self) -> str:
+        return self.opened.name
+
+    @property
+    def files(self) -> list[File]:
+        return self.opened.files
 
     def facts(self, file: File, condition: Condition) -> dict[str, Any]:
         if len(self.files) > 1:
@@ -66,39 +94,43 @@ class Analysed:
         return intervals_of(within)
 
 
-def known_jobs(
-    system: System, known: Sequence[tuple[Source, Role]]
-) -> list[Callable[[], Analysed]]:
+def known_jobs(system: System, known: Sequence[tuple[Source, Role]]) -> list[Callable[[], Opened]]:
     """One for each recording, except that files of single digits share one."""
     digits = [(source, role.words) for source, role in known if role.is_digit]
     if len(digits) < 2:
-        return [partial(analyse_file, system, source, role) for source, role in known]
+        return [partial(open_file, system, source, role) for source, role in known]
     rest = [(source, role) for source, role in known if not role.is_digit]
-    return [partial(analyse_digits, system, digits), *known_jobs(system, rest)]
+    return [partial(open_digits, system, digits), *known_jobs(system, rest)]
 
 
-def known_person(system: System, known: Sequence[Analysed]) -> tuple[list[Voice], str, Voice]:
-    """Each recording as one take, a name for them in messages, and their one voice."""
-    takes = [one_take(item.recording.name, item.found, item.voices, system) for item in known]
+def known_person(
+    system: System, known: Sequence[Analysed], *, force: bool
+) -> tuple[list[Voice], str, Voice]:
+    """Each recording as one take, a name for them in messages, and their one voice.
+
+    With `force`, the recordings need not sound like one person.
+    """
+    takes = [one_take(item.name, item.found, item.voices, system) for item in known]
     # By content, so that neither a repeated file nor the order of the files matters.
     distinct = {
-        (item.content, item.found[0].speech.intervals): (item.recording.name, take)
+        (item.opened.content, item.found[0].speech.intervals): (item.name, item.found[0], take)
         for item, take in zip(known, takes, strict=True)
     }
-    named = [distinct[key] for key in sorted(distinct)]
-    for name, take in named if len(named) > 1 else ():
+    names, found, voices = zip(*(distinct[key] for key in sorted(distinct)), strict=True)
+    for name, take in zip(names, voices, strict=True) if len(names) > 1 else ():
         with naming(name):  # while it is still clear which take cannot be enrolled
             system.enrol(take)
-    return takes, named[0][0], one_person(named, system)
+    if not force:
+        check_one_person(names, found, voices, system)
+    return takes, names[0], system.pool(voices)
 
 
-def analyse_file(system: System, source: Source, role: Role) -> Analysed:
-    listener = Listening(system, survey(source, system.detector.expecting(role.words)))
-    file = File(source.name, source.sha256(), (0.0, listener.recording.seconds), role.words)
-    return Analysed(listener.recording, [file], *listener.voices(role))
+def open_file(system: System, source: Source, role: Role) -> Opened:
+    recording = survey(source, system.detector.expecting(role.words))
+    return Opened.of(system, recording, role, source.sha256())
 
 
-def analyse_digits(system: System, digits: Sequence[tuple[Source, Words]]) -> Analysed:
+def open_digits(system: System, digits: Sequence[tuple[Source, Words]]) -> Opened:
     """One digit is too little to analyse, so files of single digits are heard as one recording."""
     distinct = {(words, source.sha256()): source for source, words in digits}
     keys = sorted(distinct)
@@ -110,7 +142,7 @@ def analyse_digits(system: System, digits: Sequence[tuple[Source, Words]]) -> An
     ]
     joined = SampleSource(f"{files[0].name} and the other digits", samples[:, None], RATE)
     words = tuple(word for said, _ in keys for word in said)
-    return replace(analyse_file(system, joined, Role(True, words)), files=files)
+    return replace(open_file(system, joined, Role(True, words)), files=files)
 
 
 def read_digit(source: Source, words: Words) -> Array:

@@ -1,0 +1,62 @@
+"""Who talks at each moment of a few seconds, by pyannote's segmentation network.
+
+It tells up to three local speakers apart, and hears two at once (Plaquet and Bredin, 2023).
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from balsas.core.arrays import Array
+from balsas.core.speech import FRAME_RATE, HOP, Speech
+
+CLASSES = 7
+PAIRS = np.array([[0, 1], [0, 2], [1, 2]])
+
+_WINDOW_FRAMES = 10 * FRAME_RATE  # as it was trained
+_LEAST_FRAMES = FRAME_RATE // 2
+_STEP, _CENTRE = 270, 495  # samples between its outputs, and up to the middle of the first
+
+
+@dataclass(frozen=True)
+class Window:
+    """For each 10 ms frame from `start`, the probabilities of seven exclusive events."""
+
+    start: int
+    probabilities: Array  # nobody, each local speaker alone, then each of `PAIRS`
+
+    @property
+    def frames(self) -> slice:
+        return slice(self.start, self.start + len(self.probabilities))
+
+    @property
+    def alone(self) -> Array:
+        return self.probabilities[:, 1:4]
+
+    @property
+    def together(self) -> Array:
+        return self.probabilities[:, 4:]
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    network: Callable[[Array], Array]  # from (1, 1, samples) to log probabilities
+
+    def windows(self, speech: Speech, *, with_quiet: bool = False) -> Iterator[Window]:
+        """Those that hold any of the speech, and `with_quiet` the rest of its blocks too.
+
+        They lie alike for a channel and for a part of it.
+        """
+        for block in speech.blocks():
+            length = len(block.filterbank)
+            count = max(round(length / _WINDOW_FRAMES), 1)
+            for first, last in pairwise(np.linspace(0, length, count + 1).astype(int).tolist()):
+                if last - first >= _LEAST_FRAMES and (
+                    with_quiet or block.is_speech[first:last].any()
+                ):
+                    logs = self.network(block.samples[None, None, first * HOP : last * HOP])[0]
+                    rows = np.round(((np.arange(last - first) + 0.5) * HOP - _CENTRE) / _STEP)
+                    found = logs.take(rows.astype(int), axis=0, mode="clip")
+                    yield Window(block.start + first, np.exp(found))

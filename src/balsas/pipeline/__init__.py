@@ -1,0 +1,1 @@
+"""From a recording to the speech that is compared: one analysis, whatever command follows."""

@@ -1,0 +1,127 @@
+"""The one analysis of a recording: its voices, as channels and intervals, and its findings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from balsas.audio.fingerprint import Fingerprint
+from balsas.audio.parts import part_of
+from balsas.audio.recording import Recording
+from balsas.core.errors import InputError, UsageError
+from balsas.core.findings import AudioFinding, Code
+from balsas.core.speech import MIN_SPEECH_SECONDS, Interval, Speech
+from balsas.core.turns import spell_times
+from balsas.diarization.diarizer import Parting, Talker
+from balsas.diarization.repeats import without_repeats
+
+Split = Callable[[Speech, int | None], Parting]
+
+
+@dataclass(frozen=True)
+class Found:
+    """One voice of a recording."""
+
+    name: str
+    speech: Speech  # what is compared
+    turns: Sequence[Interval] = ()  # with what it says at the same time as another
+
+    @property
+    def seconds(self) -> float:
+        return self.speech.condition.speech_seconds
+
+    def within(self, spans: Sequence[Interval]) -> "Found | None":
+        part = part_of(self.speech, spans)
+        if part and part.intervals == self.speech.intervals:
+            return self
+        return replace(self, speech=part) if part else None
+
+    def finding(self, code: Code, recording: Recording) -> AudioFinding:
+        speech = self.speech
+        return AudioFinding(
+            code, recording.name, [*speech.intervals], speech.channel, self.seconds, self.name
+        )
+
+    def __str__(self) -> str:
+        times = spell_times(self.speech.intervals)
+        return f"{self.name} (channel {self.speech.channel}; {self.seconds:.1f} s; at {times})"
+
+
+@dataclass(frozen=True)
+class Analysis:
+    voices: list[Found]  # by channel, and in the order that they first talk
+    findings: list[AudioFinding]
+    is_segmented: bool = False  # whether overlaps were looked for
+    # By channel, the turns of people who are heard only over another voice, and cannot be compared.
+    unnamed: Mapping[int, list[Interval]] = field(default_factory=dict)
+
+
+def analyse(
+    recording: Recording, channels: Sequence[Speech], split: Split, count: int | None = None
+) -> Analysis:
+    """Part the `channels` into voices, or into `count` of them, and number those."""
+    partings = {one.channel: split(one, count if len(channels) == 1 else None) for one in channels}
+    talkers = [talker for parting in partings.values() for talker in parting.talkers]
+    if not talkers:
+        raise InputError("no_speech", "no speech found in which one person talks alone")
+    if len(channels) > 1:
+        talkers = without_repeats(talkers, Fingerprint.of(channels))
+        talkers = _counted(talkers, channels, split, count) if count else talkers
+    heard = sorted({talker.speech.channel for talker in talkers})
+    return Analysis(
+        [Found(f"voice-{n}", one.speech, one.turns) for n, one in enumerate(talkers, 1)],
+        [one for own in heard for one in overlap_findings(recording, own, partings[own].overlaps)],
+        any(parting.is_segmented for parting in partings.values()),
+        {own: partings[own].unnamed for own in heard if partings[own].unnamed},
+    )
+
+
+def overlap_findings(
+    recording: Recording, channel: int, overlaps: list[Interval] | None
+) -> list[AudioFinding]:
+    """`overlaps` is None if they could not be looked for."""
+    if overlaps is None:
+        return [AudioFinding(Code.OVERLAP_UNCHECKED, recording.name)]
+    seconds = round(sum(end - start for start, end in overlaps), 2)
+    return [AudioFinding(Code.OVERLAP, recording.name, overlaps, channel, seconds)] * bool(overlaps)
+
+
+def usable_speech(recording: Recording, channel: int | None) -> list[Speech]:
+    """The chosen channel, or every distinct one, if it holds enough speech for a number."""
+    name, found = recording.name, recording.distinct
+    if channel is not None:
+        if not 0 <= channel < len(recording.channels):
+            last = len(recording.channels) - 1
+            raise UsageError("bad_channel", f"{name}: no channel {channel}; it has 0 to {last}")
+        name = f"{name}, channel {channel}"
+        found = [speech for speech in recording.channels[channel : channel + 1] if speech]
+    needed = f"at least {MIN_SPEECH_SECONDS} s of speech are needed"
+    if recording.seconds < MIN_SPEECH_SECONDS:
+        raise InputError("too_short", f"{name}: only {recording.seconds:.2f} s of audio; {needed}")
+    if not found:
+        raise InputError(
+            "no_speech", f"{name}: no speech found in {recording.seconds:.1f} s of audio"
+        )
+    longest = max(speech.condition.speech_seconds for speech in found)
+    if longest < MIN_SPEECH_SECONDS:
+        raise InputError("too_short", f"{name}: only {longest:.2f} s of speech; {needed}")
+    return [speech for speech in found if speech.condition.speech_seconds >= MIN_SPEECH_SECONDS]
+
+
+def _counted(
+    talkers: list[Talker], channels: Sequence[Speech], split: Split, count: int
+) -> list[Talker]:
+    """With a given count over several channels, the one with the most voices makes it up."""
+    found = {
+        whole.channel: (own, whole)
+        for whole in channels
+        if (own := [talker for talker in talkers if talker.speech.channel == whole.channel])
+    }
+    if count <= len(found):  # the rest leaks in from other channels
+        return [max(own, key=lambda one: _seconds(one.speech)) for own, _ in found.values()]
+    if excess := len(talkers) - count:
+        own, whole = max(found.values(), key=lambda pair: (len(pair[0]), _seconds(pair[1])))
+        found[whole.channel] = split(whole, max(len(own) - excess, 1)).talkers, whole
+    return [talker for own, _ in found.values() for talker in own]
+
+
+def _seconds(speech: Speech) -> float:
+    return speech.condition.speech_seconds

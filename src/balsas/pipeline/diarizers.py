@@ -1,0 +1,124 @@
+"""The diarizer for any system: the default network's, or the built-in one where that is missing."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from balsas.backend.backend import Backend
+from balsas.core.arrays import Arrays, nest_all, unnest
+from balsas.core.method import Band, Compute
+from balsas.core.speech import Speech
+from balsas.core.trace import Tracer
+from balsas.diarization.diarizer import Diarizer
+from balsas.diarization.space import BUILT_IN_TUNING, NETWORK_TUNING, Judge, Tuning
+from balsas.formats.archive import read_archive, write_archive
+from balsas.methods.embedding import EmbeddingMethod
+from balsas.methods.neural.embedders import ChunkEmbedder
+from balsas.methods.neural.network import same_weights
+from balsas.methods.registry import BUILT_IN, DEFAULT
+from balsas.parameters import parameter_file
+from balsas.pipeline import models
+from balsas.system.analyser import Analyser
+from balsas.system.base import System
+from balsas.system.calibrated import Calibrated
+from balsas.system.storage import load_system
+
+NAME = "diarizer"
+NETWORK = "network"
+_AXES = "axes"
+
+
+def diarizer_for(system: System, *, exact: bool = False) -> Diarizer:
+    """With `exact` it uses 32 bits, even if the system does not."""
+    analyser = _network_analyser(system, exact)
+    may_download = network_tracer(system) is not None
+    segmenter = partial(models.segmenter, system.analysers[0].compute, may_download=may_download)
+    if analyser is None or not (tracer := _tracer(analyser)):
+        return Diarizer(_built_in(), segmenter)
+    bands = {Band.WIDE: (tracer, _judge(NETWORK, NETWORK_TUNING))}
+    return Diarizer(bands, segmenter, partial(_one_person, analyser))
+
+
+def diarizer_name(system: System, is_segmented: bool) -> str:
+    name = DEFAULT if _network_analyser(system, False) else BUILT_IN
+    return name + "+segmentation" * is_segmented
+
+
+def judge_for(system: System) -> System:
+    """What best tells whether two takes are one person's: a network, where there is one."""
+    if network_tracer(system):
+        return system
+    return models.default_system(system.analysers[0].compute) or system
+
+
+def network_tracer(system: System) -> ChunkEmbedder | None:
+    return next(filter(None, map(_tracer, system.analysers)), None)
+
+
+def mixture_tracers(system: Calibrated, axes: Arrays) -> dict[Band, Tracer]:
+    """From the background model of a gmm-ubm system, and the axes of voices in each band."""
+    from balsas.diarization.mixture_tracer import MixtureTracer  # the network needs neither
+    from balsas.methods.gmm_ubm import SupervectorEmbedder
+
+    tracers = dict[Band, Tracer]()
+    for band, method in system.analyser.methods.items():
+        assert isinstance(method, EmbeddingMethod)
+        own = method.embedder
+        assert isinstance(own, SupervectorEmbedder)
+        tracers[band] = MixtureTracer(own.recipe, band, own.ubm, axes[band])
+    return tracers
+
+
+def save_judges(
+    path: Path, judges: Mapping[str, Judge], network: ChunkEmbedder, axes: Arrays
+) -> None:
+    arrays = nest_all([*((name, one.parameters()) for name, one in judges.items()), (_AXES, axes)])
+    write_archive(path, NAME, {}, {**arrays, "signature": network.stored["signature"]})
+
+
+def _tracer(analyser: Analyser) -> ChunkEmbedder | None:
+    method = analyser.methods.get(Band.WIDE)
+    embedder = method.embedder if isinstance(method, EmbeddingMethod) else None
+    return embedder if isinstance(embedder, ChunkEmbedder) else None
+
+
+def _network_analyser(system: System, exact: bool) -> Analyser | None:
+    """The system's own if it has the default network, so that one pass serves both."""
+    compute = system.analysers[0].compute
+    for analyser in system.analysers if compute.exact or not exact else ():
+        tracer = _tracer(analyser)
+        if tracer and same_weights(tracer.stored["signature"], _shipped()["signature"]):
+            return analyser
+    default = models.default_system(replace(compute, exact=compute.exact or exact))
+    return default.analyser if default else None
+
+
+def _one_person(analyser: Analyser, first: Speech, second: Speech) -> float:
+    """By the shipped back end, so that the voices do not depend on what the user trained."""
+    backend = Backend.restore(analyser.methods[Band.WIDE], _default_backend())
+    judge = Calibrated(analyser, {Band.WIDE: backend})
+    return judge.agreement(judge.analyse(first), judge.analyse(second))
+
+
+@cache
+def _default_backend() -> Arrays:
+    return unnest(f"{Band.WIDE}/backend", read_archive(parameter_file(DEFAULT), "system")[1])
+
+
+@cache
+def _shipped() -> Arrays:
+    return read_archive(parameter_file(NAME), NAME)[1]
+
+
+@cache
+def _judge(name: str, tuning: Tuning) -> Judge:
+    return Judge.restore(unnest(name, _shipped()), tuning)
+
+
+@cache
+def _built_in() -> dict[Band, tuple[Tracer, Judge]]:
+    system = load_system(parameter_file(BUILT_IN), Compute())
+    assert isinstance(system, Calibrated)
+    tracers = mixture_tracers(system, unnest(_AXES, _shipped()))
+    return {band: (one, _judge(band, BUILT_IN_TUNING)) for band, one in tracers.items()}
