@@ -26,6 +26,9 @@ _THOROUGH_FRAMES = 1800 * FRAME_RATE  # the work grows with the product of two l
 _MARGIN, _CONTEXT = 100, 1500  # frames around a hit: for its sieves, and to follow it
 _ONE_BIT = np.r_[0, 2 ** np.arange(16)]  # the ways in which half a code may be nearly right
 _PAUSE_FRAMES = 15
+_BRIEF_FRAMES, _EXCERPT_SHARE = 800, 0.75
+# The mean agreement times the root of the number of frames: for other words, and for the same.
+_EXCERPT_EVIDENCE = 3.0, 4.0
 _CHANCE = 0.19  # agreement, from −1 to 1, that other words of one speaker seldom keep up
 _EVIDENCE = 22.0  # agreement above chance, summed over a stretch's frames
 _LEAST_FRAMES = 80  # one speaker can repeat a single word closely, but not a phrase
@@ -101,6 +104,35 @@ def find_matches(
     return found
 
 
+def is_excerpt(reference: Fingerprint, probe: Fingerprint, *, same_words: bool) -> bool:
+    """Whether nearly all of a brief probe is in the reference, by trying every lag.
+
+    This finds what a search cannot, through the worst lines. A long probe needs only the search.
+    """
+    for codes in (one for one in probe.channels.values() if len(one) <= _BRIEF_FRAMES):
+        spoken = np.flatnonzero(codes)
+        for other in reference.channels.values():
+            for first in range(0, len(other), _BLOCK - _BRIEF_FRAMES):
+                own, there = (
+                    np.fft.rfft(_signs(one), 2 * _BLOCK) for one in (codes, other[first:][:_BLOCK])
+                )
+                products = own.conj() * there
+                sums, counts = np.fft.irfft([products[:-1].mean(axis=0), products[-1]])
+                is_whole = counts > _EXCERPT_SHARE * len(spoken)
+                if (
+                    sums[is_whole] > _EXCERPT_EVIDENCE[same_words] * np.sqrt(counts[is_whole])
+                ).any():
+                    return True
+    return False
+
+
+def _signs(codes: Array) -> Array:
+    """A row of ±1 for each bit, and a last one of 1; all are 0 where there is no speech."""
+    bits = np.unpackbits(np.ascontiguousarray(codes).view(np.uint8).reshape(-1, 4), axis=1).T
+    signs: Array = np.vstack([2 * bits.astype(np.float32) - 1, np.ones(len(codes), np.float32)])
+    return signs * (codes > 0)
+
+
 def agreement(first: Array, second: Array) -> Array:
     """Of two runs of codes, frame by frame: from −1 to 1, and 0 where either has no speech."""
     shares = 1 - np.bitwise_count(first ^ second) * np.float32(2 / _BITS)
@@ -173,7 +205,7 @@ def _same_sound(
             # The first frames after a pause agree too easily to count by themselves.
             parts = np.split(frames, np.flatnonzero(np.diff(frames) > _PAUSE_FRAMES) + 1)
             parts = [part for part in parts if len(part) > _PAUSE_FRAMES] or parts
-            yield int(parts[0][0]) / FRAME_RATE, int(parts[-1][-1] + 1) / FRAME_RATE
+            yield int(parts[0].min()) / FRAME_RATE, int(parts[-1].max() + 1) / FRAME_RATE
 
 
 def _is_evidence(shares: Array) -> bool:

@@ -93,12 +93,12 @@ def diarize(
         stem = recording_id(source.name).strip("<>")[:100]
         paths = [Path(export, f"{stem}-{voice.name}.wav") for voice in voices]
         for whole in channels:
-            own = {
+            spans_of = {
                 path: voice.speech.intervals
                 for path, voice in zip(paths, voices, strict=True)
                 if voice.speech.channel == whole.channel
             }
-            export_voices(whole, own)
+            export_voices(whole, spans_of)
         written += paths
     return replace(result, written=[str(path) for path in written])
 

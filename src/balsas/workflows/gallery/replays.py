@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from balsas.audio.fingerprint import Match, find_matches
+from balsas.audio.fingerprint import Match, find_matches, is_excerpt
 from balsas.audio.parts import frames_of
 from balsas.core.arrays import Array
 from balsas.core.findings import AudioFinding, Code
@@ -39,6 +39,12 @@ def compare_audio(
     if is_copy:
         return Shared(), [AudioFinding(Code.SAME_RECORDING, caller.name, subject=where)], True
     return shared, [], replayed >= _REPLAYED_SECONDS
+
+
+def is_brief_replay(takes: Sequence[Take], caller: Opened) -> bool:
+    """A few seconds through a poor line, which `compare_audio` can miss."""
+    held, said = (take.audio.fingerprint for take in takes if take.audio), bool(caller.role.words)
+    return any(is_excerpt(one, caller.fingerprint, same_words=said) for one in held)
 
 
 def _seconds_within(enrolled: Array, matches: Sequence[Match]) -> float:

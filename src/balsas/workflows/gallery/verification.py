@@ -19,7 +19,7 @@ from balsas.store.search import View
 from balsas.store.speakers import Take
 from balsas.system.base import Enrolment, System
 from balsas.system.routed import Routed
-from balsas.workflows.gallery.replays import compare_audio
+from balsas.workflows.gallery.replays import compare_audio, is_brief_replay
 from balsas.workflows.gallery.results import Prompt, Verification
 from balsas.workflows.prompts import check_text_method, with_word_check
 from balsas.workflows.stores import Store
@@ -68,6 +68,7 @@ def verify(
     # As for a known recording, a second voice is refused: it could be the one that is accepted.
     caller = open_file(system, source, Role(True, words, replace(choice, side="questioned")))
     shared, copies, is_replay = compare_audio(name, takes, caller)
+    is_replay = is_replay or (not shared and is_brief_replay(takes, caller))
     try:
         found = None if is_replay else caller.analyse(shared)
     except InputError as error:
