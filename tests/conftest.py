@@ -33,6 +33,11 @@ def strace():
 
 
 @pytest.fixture(scope="session")
+def ffmpeg():
+    return (shutil.which("ffprobe") and shutil.which("ffmpeg")) or skip("needs ffmpeg and ffprobe")
+
+
+@pytest.fixture(scope="session")
 def chromium():
     return shutil.which("chromium") or skip("needs chromium")
 

@@ -3,6 +3,8 @@
 `python tests/fuzzing.py 10000` prints each traceback, hang and non-finite result, and their count.
 """
 
+import csv
+import io
 import json
 import os
 import random
@@ -13,8 +15,11 @@ import sys
 import tempfile
 import traceback
 import warnings
+import zipfile
 from collections import Counter
 from pathlib import Path
+
+import openpyxl
 
 import balsas
 from balsas.formats.case import read_case
@@ -23,9 +28,10 @@ from balsas.formats.population import read_population
 from balsas.formats.rosters import read_roster
 from balsas.formats.trials import read_trials
 from balsas.parameters import parameter_file
-from support import CALL, ROOT, SHARED
+from support import CALL, ROOT, SHARED, samples_of, wav_bytes
 
 MOST_SECONDS, MOST_BYTES = 30, 6 * 2**30
+SHEET = "xl/worksheets/sheet1.xml"
 SCRAPS = [
     b"\n",
     b"\r",
@@ -97,9 +103,32 @@ def kinds(folder):
         balsas.diarize(CALL, output=folder / name)
         labels[name] = (folder / name).read_bytes()
     audio = {f.name: f.read_bytes()[:120_000] for f in sorted((SHARED / "inputs").iterdir())}
+    audio |= {f.name: f.read_bytes() for f in sorted((SHARED / "faults/timing").iterdir())}
+    for name in ("call.ulaw", "joined-rate.ogg", "mono-stereo.aac", "undecodable-track.mov"):
+        audio[name] = (SHARED / "faults/tracks" / name).read_bytes()
+    audio |= {f"call.{kind}": audio["call.ulaw"][:30_000] for kind in ("vox", "sln16")}
+    for kind in ("WAV", "RF64", "AIFF", "AU", "FLAC"):
+        short = wav_bytes(samples_of(CALL)[:9000], format=kind, subtype="PCM_16")
+        audio |= {f"joined.{kind}": short * 3, f"stale.{kind}": short + short[200:]}
+    columns = "Nr;Start;Duration (ms);Speaker\n1;0:01,5;2000;Иван\n2;4;1500;Ольга\n"
+    labels |= {"a.csv": columns.encode("cp1251"), "b.csv": columns.encode("utf-16")}
     table = b'path,speaker,session,sex,text\na.wav,"Ona, B",1,f,12\nb.wav,Jonas,2,m,open\n'
     case = b'title="a"\nknown=[{path="a",intervals=[["1:05",70]]}]\nquestioned="b"\npopulation="c"'
     case += b'\nscale=[[2,"no"],[inf,"x"]]\nfilter={sex=["m"]}'
+
+    book = openpyxl.Workbook()
+    for row in csv.reader(table.decode().splitlines()):
+        book.active.append(row)
+    book.save(workbook := io.BytesIO())
+    with zipfile.ZipFile(workbook) as packed:
+        parts = {name: packed.read(name) for name in packed.namelist()}
+
+    def with_sheet(path):
+        """Damage to a packed file only ever fails its checksum."""
+        with zipfile.ZipFile(folder / "list.xlsx", "w") as repacked:
+            for name, content in (parts | {SHEET: path.read_bytes()}).items():
+                repacked.writestr(name, content)
+        return read_roster(folder / "list.xlsx", str)
 
     def use(kind, call):
         return lambda path: call(kind(path, exact=True))
@@ -135,7 +164,12 @@ def kinds(folder):
             labels,
             [*[read_labels] * 15, lambda path: balsas.compare(CALL, CALL, known_labels=path)],
         ),
-        "table": (15, {"list.csv": table}, [read_population, lambda path: read_roster(path, str)]),
+        "table": (
+            15,
+            {"list.csv": table, "list.xlsx": workbook.getvalue()},
+            [read_population, lambda path: read_roster(path, str)],
+        ),
+        "sheet": (4, {"sheet.xml": parts[SHEET]}, [with_sheet]),
         "case": (10, {"case.toml": case}, [read_case]),
         "gallery": (4, {"g": gallery.path.read_bytes()}, stores),
         "archive": (3, {"a": archive.path.read_bytes()}, archives),
@@ -154,6 +188,7 @@ def hang(*_):
 
 def main(count, first=0):
     os.environ["BALSAS_MODEL"] = str(SHARED / "models/campplus.onnx")
+    os.environ["BALSAS_SEGMENTATION"] = str(SHARED / "models/segmentation.onnx")
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     signal.signal(signal.SIGALRM, hang)
     warnings.simplefilter("error", RuntimeWarning)

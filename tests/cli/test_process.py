@@ -2,10 +2,15 @@
 
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import av
 import pytest
 
+from balsas.methods.neural import runtimes
 from support import CALL, INTERVIEW, RATE, run_python, samples_of
 
 HEAVY = {"numpy", "scipy", "av", "onnx", "onnxruntime", "openvino", "soxr", "sklearn", "numba"}
@@ -58,3 +63,26 @@ def test_an_hour_needs_under_a_gigabyte(network, tmp_path):
     done = run_python("-c", AT_EXIT.format(peak), "compare", CALL, tmp_path / "hour.wav")
     assert "the same speaker" in " ".join(done.stdout.split())
     assert int(done.stdout.split()[-1]) < 1e6
+
+
+def test_redirected_output_is_utf_8_whatever_the_code_page(tmp_path):
+    (path := tmp_path / "Олена.wav").write_bytes(CALL.read_bytes())
+    assert "Олена" in run_python("-m", "balsas", "inspect", path, PYTHONIOENCODING="cp1252").stdout
+
+
+def test_the_first_inference_is_made_alone(monkeypatch):
+    """Two first calls at once can deadlock within OpenVINO."""
+    calls = []
+
+    def infer(*_, **__):
+        calls.append("start")
+        time.sleep(0.05)
+        return [calls.append("end")]
+
+    monkeypatch.setattr(runtimes, "_has_inferred", threading.Event())
+    model = SimpleNamespace(create_infer_request=lambda: SimpleNamespace(infer=infer))
+    runtime = runtimes.OpenVino()
+    monkeypatch.setattr(type(runtime._core), "import_model", lambda *_: model)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda _: runtime.load(b"", 1)(None), range(2)))
+    assert calls[:2] == ["start", "end"]

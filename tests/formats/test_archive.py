@@ -4,7 +4,7 @@ import pytest
 from balsas import UnavailableError
 from balsas.core.arrays import pack, unpack
 from balsas.formats import archive
-from balsas.formats.files import replacing
+from balsas.formats.drafts import replacing
 
 
 def test_round_trip_for_the_owner_alone(tmp_path):

@@ -6,7 +6,8 @@ from parselmouth.praat import call
 
 from balsas import InputError
 from balsas.core.results import Diarization, DiarizedSpeaker, Turn
-from balsas.formats.labels import Label, label_writer, read_labels
+from balsas.formats.label import Label
+from balsas.formats.labels import label_writer, read_labels
 
 EXPECTED = [(0.5, 2.25, "Ona"), (2.25, 4.0, "Jonas")]
 
@@ -82,7 +83,7 @@ def test_labels_as_programs_and_people_save_them(tmp_path, content):
     ("content", "cause"),
     [
         (b"", "labels no stretch"),
-        (b"1\t2\tOna\n0:03\t0:05\tJonas\n", "line 2: expected"),
+        (b"1\t2\tOna\n0:03s\t0:05s\tJonas\n", "line 2: expected"),
         (b"n/a\t2\tOna\n3\t4\tOna\n", "line 1: expected"),
         (b"5\t2\tOna\n", "line 1: ends before"),
         (b"1\t1e999\tOna\n", "not a number"),

@@ -32,7 +32,7 @@ def test_a_spreadsheet_as_people_save_it(tmp_path, text):
     ("text", "cause"),
     [
         ("Ona,1.wav", "no header"),
-        ("path,name\n1.wav,Smith, Ann", "line 2.*more cells"),
+        ("path,name\n1.wav,Smith, Ann", "line 2.*more fields"),
         ("name,path\nOna,", "line 2.*empty"),
         ("name,path", "no recordings"),
     ],

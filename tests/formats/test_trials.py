@@ -81,7 +81,7 @@ def test_the_files_on_disk_settle_an_ambiguous_separator(tmp_path):
         ("a.wav b.wav\na.wav b.wav target male\n", "line 2"),
         ("a.wav b.wav\na.wav b.wav 1 0 7 1 9\n", "line 2"),
         ("\n\n", "no trials"),
-        ("a.wav b.wav\n".encode("utf-16"), "UTF-8"),
+        (bytes(range(256)), "not a text file"),
     ],
 )
 def test_a_bad_list_names_the_cause(tmp_path, content, cause):

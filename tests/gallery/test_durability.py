@@ -5,11 +5,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pytest
 
 import balsas
+from balsas.store.database import sqlite_uri
 from support import CALL, INTERVIEW, ROOT, STRANGER, run_python
 from synthetic import enrol
 
@@ -121,3 +123,22 @@ def test_one_flipped_bit_in_a_voiceprint_is_an_error_not_an_answer(pair):
     for call in (opened.check, lambda: opened.identify(CALL)):
         with pytest.raises(balsas.UnavailableError, match="damaged"):
             call()
+
+
+def test_only_damage_is_called_damage(gallery, monkeypatch):
+    gallery.enroll("Jonas", INTERVIEW)
+    with (
+        pytest.raises(balsas.UnavailableError) as caught,
+        gallery.database.reading() as transaction,
+    ):
+        transaction.execute("SELECT a_function_of_a_newer_sqlite()")
+    assert caught.value.code == "gallery_unavailable"
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(balsas.UnavailableError, match=r"needs SQLite 3\.35"):
+        gallery.list()
+
+
+def test_a_windows_network_path_has_no_host_in_its_uri():
+    """SQLite refuses any authority but localhost: see "URI Filenames" in its manual."""
+    uri = sqlite_uri(PureWindowsPath(r"\\server\share\voices #1.db"))
+    assert uri == "file:////server/share/voices%20%231.db"

@@ -11,7 +11,7 @@ from balsas.store import search as searching
 from balsas.store import voiceprints
 from balsas.store.database import Database, Kind
 from balsas.store.vault import Vault
-from balsas.store.vector_index import VectorIndex
+from balsas.store.vector_index import SCHEMA, VectorIndex
 from synthetic import enrol, fill, search, voice_of
 
 WAYS = {"neural": "index", "gmm-ubm": "tree"}
@@ -128,3 +128,18 @@ def test_a_damaged_index_does_not_block_a_removal(large):
     sql(large, "DELETE FROM tree_arrays; DELETE FROM index_arrays")
     large.remove("s1")
     assert search(large, 7)[0] == "s7"
+
+
+def test_the_codebook_is_fitted_again_as_the_store_grows_or_drifts():
+    def vectors(count, first_axis):
+        found = np.zeros((count, 24), np.float32)
+        found[:, first_axis : first_axis + 12] = rng.standard_normal((count, 12))
+        return np.arange(count) + next(starts), found
+
+    rng, starts, index = np.random.default_rng(0), iter(range(0, 99_999, 9999)), VectorIndex()
+    for additions in ([vectors(900, 0), vectors(100, 0)], [vectors(50, 0), vectors(50, 12)]):
+        with closing(sqlite3.connect(":memory:")) as transaction:
+            transaction.executescript(SCHEMA)
+            index.build(transaction, [vectors(1000, 0)].__iter__)
+            due = [index.add(transaction, one) or index.is_due(transaction) for one in additions]
+        assert due == [False, True]

@@ -91,3 +91,9 @@ def test_without_the_hub_only_compare_falls_back(hub, tmp_path):
         done = run_balsas(*command)
         assert (done.returncode, done.stdout) == (4, "")
         assert "balsas model fetch" in done.stderr and "--method gmm-ubm" in done.stderr
+
+
+def test_a_downloaded_network_that_fails_leads_to_the_fallback(hub):
+    done = run_python("-c", FETCH, "compare", INTERVIEW, CALL, "--json")
+    result = json.loads(done.stdout)
+    assert result["method"] == "gmm-ubm" and "not a usable speaker network" in result["warnings"][0]

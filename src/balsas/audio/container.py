@@ -1,19 +1,17 @@
-"""Audio tracks out of any media file that FFmpeg decodes."""
+"""Audio tracks out of any media file that FFmpeg decodes, at the times that a player shows."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
-from typing import BinaryIO
 
 import av
 import numpy as np
 from av.container import InputContainer
 
+from balsas.audio.links import Link, LinkFile
 from balsas.audio.source import MediaSource
-from balsas.core.arrays import Array
+from balsas.audio.tracks import PART_SAMPLES, Cause, Hole, Part, Track
 from balsas.core.errors import InputError
 
 # Formats that name other files, addresses or devices instead of holding media.
@@ -22,49 +20,19 @@ _REFERRING_FORMATS = frozenset(
 )
 # Formats with no duration in their header: FFmpeg guesses one from the bit rate.
 _UNTIMED_FORMATS = ("aac", "amr", "amrnb", "amrwb")
+# Formats without timestamps. FFmpeg makes some up, wrongly once the rate changes.
+_BARE_FORMATS = (*_UNTIMED_FORMATS, "ac3", "dts", "eac3", "loas", "mp3")
+# Broadcast streams restart their clocks, as where two were joined.
+_BROADCAST_FORMATS, _LONGEST_BROADCAST_GAP = ("mpegts", "mpeg"), 3600.0
 _AMR_CODECS = ("amrnb", "amrwb")
 _AMR_SILENCE_BYTES = 6  # comfort-noise and no-data frames have at most this many
 _AMR_FRAME_SECONDS = 0.02
-_MIN_GAP_SECONDS, _MAX_GAP_SECONDS = 0.25, 30.0  # less is jitter; more is a restarted clock
+_LEAST_DELAY_SECONDS = 0.03  # less is an encoder's own
+_JITTER_SECONDS, _RESTART_SECONDS = 0.1, 1.0  # by which a timestamp may be late, and early
+_LONGEST_PACKET_SECONDS = 30.0
+_UNREAD_BYTES = 2**16
 # Otherwise WAV comes in tiny packets, and FFmpeg searches 32 of them for a hidden codec.
 _QUICK_WAV = {"max_size": "8192", "max_probe_packets": "2"}
-_PART_SAMPLES = 2**18
-
-Decoded = tuple[av.AudioFrame, bool]  # and whether the frame stands in for lost audio
-
-
-@dataclass(frozen=True)
-class Track:
-    """What a file's header says about one audio stream."""
-
-    container: str
-    codec: str
-    rate: int
-    channels: int
-    promised_seconds: float | None = None
-    bit_rate: int = 0  # where it is known
-
-
-@dataclass(frozen=True)
-class Part:
-    """Consecutive samples, shaped (samples, channels)."""
-
-    samples: Array
-    rate: int
-    lost_seconds: float = 0.0  # silence that stands in for packets that did not decode
-
-
-class _Tolerant:
-    """A damaged header can ask for any position, and PyAV would print the file's objection."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self.name, self.read, self.tell, self._seek = file.name, file.read, file.tell, file.seek
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        try:
-            return self._seek(offset, whence)
-        except (OSError, OverflowError, ValueError):
-            return -1
 
 
 @cache
@@ -73,34 +41,31 @@ def _media_formats() -> str:
 
 
 @contextmanager
-def open_media(source: MediaSource) -> Iterator[InputContainer]:
+def open_media(source: MediaSource, link: Link) -> Iterator[InputContainer]:
     # With no protocol allowed, no format can open anything but the file object it is given.
     options = {"format_whitelist": _media_formats(), "protocol_whitelist": "none"}
     options |= _QUICK_WAV
     with source.open() as file:
         try:
             container = av.open(
-                _Tolerant(file), "r", container_options=options, metadata_errors="ignore"
+                LinkFile(file, link), "r", container_options=options, metadata_errors="ignore"
             )
         except (av.FFmpegError, OSError, ValueError) as error:
-            message = f"{source.name}: not an audio or video file, or its header is unreadable"
-            raise InputError("not_audio", message) from error
+            cause = "not an audio or video file, or its header is unreadable"
+            remedy = "if it is audio without a header, give --rate and --encoding"
+            raise InputError("not_audio", f"{source.name}: {cause}; {remedy}") from error
         with container:
             yield container
 
 
 def list_tracks(source: MediaSource, container: InputContainer) -> dict[int, Track]:
     """The decodable audio streams, by their index in the container."""
-    timed = container.format.name not in _UNTIMED_FORMATS
     tracks = {
         stream.index: Track(
             container=container.format.name,
             codec=stream.codec_context.name,
             rate=stream.codec_context.sample_rate,
             channels=stream.codec_context.channels,
-            promised_seconds=float(stream.duration * stream.time_base)
-            if timed and stream.duration and stream.time_base
-            else None,
             bit_rate=stream.codec_context.bit_rate
             or (container.bit_rate if len(container.streams) == 1 else 0),
         )
@@ -108,50 +73,99 @@ def list_tracks(source: MediaSource, container: InputContainer) -> dict[int, Tra
         if stream.codec_context and stream.codec_context.channels
     }
     if not tracks:
-        raise InputError("not_audio", f"{source.name}: holds no audio that FFmpeg can decode")
+        cause = "holds no audio"
+        if container.streams.audio:
+            remedy = "export it as WAV from a program that plays it"
+            cause = (
+                f"is {container.format.long_name} with audio that FFmpeg cannot decode; {remedy}"
+            )
+        raise InputError("not_audio", f"{source.name}: {cause}")
     return tracks
 
 
-def lasts_longer(source: MediaSource, index: int, seconds: float) -> bool:
-    """By the packets' own times, which is far quicker than decoding them."""
-    total, clock = 0.0, math.inf
-    with open_media(source) as container, suppress(av.FFmpegError, IndexError):
+def measure_seconds(container: InputContainer, index: int, most: float) -> float:
+    """By the packets' own times, which is far quicker than decoding them. It stops past `most`."""
+    clock = _Clock(container)
+    with suppress(av.FFmpegError, IndexError):
         for packet in container.demux(container.streams[index]):
             step = float(packet.time_base or 0)
-            if packet.pts is not None:
-                gap, clock = packet.pts * step - clock, packet.pts * step
-                total += gap if _MIN_GAP_SECONDS < gap <= _MAX_GAP_SECONDS else 0
-            length = (packet.duration or 0) * step
-            total, clock = total + length, clock + length
-            if total > seconds:
-                return True
-    return False
+            clock.advance(
+                None if packet.pts is None else packet.pts * step, (packet.duration or 0) * step
+            )
+            if clock.seconds > most:
+                break
+    return clock.seconds
 
 
-def read_parts(container: InputContainer, index: int) -> Iterator[Part]:
+def read_parts(container: InputContainer, index: int, link: Link) -> Iterator[Part | Hole]:
     """Decode one stream. Its rate and channels may change from one part to the next."""
     stream = container.streams[index]
     assert isinstance(stream, av.AudioStream)
-    decoded = _fill_gaps(_decode(container, stream), stream.codec_context)
-    for _, frames in groupby(decoded, key=_shape_of):
-        queue, lost = av.AudioFifo(), 0.0
-        for frame, is_lost in frames:
-            frame.pts = None  # the queue insists on gapless timestamps
-            queue.write(frame)
-            if is_lost:
-                lost += frame.samples / frame.sample_rate
-            if queue.samples >= _PART_SAMPLES:
-                yield from _drain(queue, lost)
-                lost = 0.0
-        yield from _drain(queue, lost)
+    timed = _timed(container, stream, _decode(container, stream, link))
+    for _, items in groupby(timed, key=_shape_of):
+        queue = av.AudioFifo()
+        for item in items:
+            if isinstance(item, Hole):
+                yield item
+                continue
+            item.pts = None  # the queue insists on gapless timestamps
+            queue.write(item)
+            if queue.samples >= PART_SAMPLES:
+                yield from _drain(queue)
+        yield from _drain(queue)
 
 
-def _shape_of(decoded: Decoded) -> tuple[str, str, int]:
-    frame = decoded[0]
-    return frame.format.name, frame.layout.name, frame.sample_rate
+class _Clock:
+    """How far a track has played, from the moment that the file starts."""
+
+    def __init__(self, container: InputContainer) -> None:
+        self.seconds = 0.0
+        self._origin = max(container.start_time or 0, 0) / av.time_base
+        # A timestamp past the file's own end is a damaged one.
+        self._end = container.duration / av.time_base + 1 if container.duration else np.inf
+        self._is_counted = container.format.name in _BARE_FORMATS
+        is_broadcast = container.format.name in _BROADCAST_FORMATS
+        self._longest_gap = _LONGEST_BROADCAST_GAP if is_broadcast else np.inf
+
+    def advance(self, start: float | None, seconds: float) -> float:
+        """Past a frame with this timestamp. Returns the silence that comes before it."""
+        gap = 0.0 if start is None or self._is_counted else start - self._origin - self.seconds
+        is_wild = gap > _LONGEST_PACKET_SECONDS and self.seconds + gap > self._end
+        if gap < -_RESTART_SECONDS or gap > self._longest_gap or is_wild:
+            self._origin, gap = self._origin + gap, 0.0
+        if gap < (_JITTER_SECONDS if self.seconds else _LEAST_DELAY_SECONDS):
+            gap = 0.0
+        self.seconds += gap + seconds
+        return gap
 
 
-def _drain(queue: av.AudioFifo, lost_seconds: float) -> Iterator[Part]:
+def _timed(
+    container: InputContainer, stream: av.AudioStream, decoded: Iterator[av.AudioFrame | Hole]
+) -> Iterator[av.AudioFrame | Hole]:
+    """With a hole wherever the timestamps leave one, so that later speech keeps its time."""
+    clock = _Clock(container)
+    # Opus leaves gaps on purpose, where nobody speaks.
+    within = Cause.PAUSE if stream.codec_context.name == "opus" else Cause.GAP
+    for item in decoded:
+        cause = within if clock.seconds else Cause.LATE_START
+        if isinstance(item, Hole):
+            clock.advance(None, item.seconds)
+        elif gap := clock.advance(item.time, item.samples / item.sample_rate):
+            yield Hole(cause, gap)
+        yield item
+    is_timed = container.format.name not in _UNTIMED_FORMATS
+    promised = float((stream.duration or 0) * (stream.time_base or 0)) * is_timed
+    if (lacking := promised - clock.seconds) > max(0.5, 0.02 * promised):
+        yield Hole(Cause.CUT_OFF, lacking)
+
+
+def _shape_of(item: av.AudioFrame | Hole) -> tuple[str, str, int] | None:
+    return (
+        None if isinstance(item, Hole) else (item.format.name, item.layout.name, item.sample_rate)
+    )
+
+
+def _drain(queue: av.AudioFifo) -> Iterator[Part]:
     if (frame := queue.read()) is None:
         return
     raw = frame.to_ndarray()
@@ -159,48 +173,30 @@ def _drain(queue: av.AudioFifo, lost_seconds: float) -> Iterator[Part]:
     if raw.dtype.kind != "f":
         scale = 2.0 ** (8 * raw.itemsize - 1)
         raw = raw.astype(np.float32) / scale - (raw.dtype.kind == "u")
-    yield Part(raw, frame.sample_rate, lost_seconds)
+    yield Part(raw, frame.sample_rate)
 
 
-def _fill_gaps(frames: Iterator[Decoded], codec: av.AudioCodecContext) -> Iterator[Decoded]:
-    """Silence where timestamps jump, so that later speech keeps its time."""
-    clock = math.inf
-    for frame, is_lost in frames:
-        if (start := frame.time) is not None:
-            if _MIN_GAP_SECONDS < start - clock <= _MAX_GAP_SECONDS:
-                # Opus leaves such gaps on purpose, where nobody speaks.
-                yield from _silence(codec, start - clock, is_lost=codec.name != "opus")
-            clock = start
-        clock += frame.samples / frame.sample_rate
-        yield frame, is_lost
-
-
-def _decode(container: InputContainer, stream: av.AudioStream) -> Iterator[Decoded]:
-    codec = stream.codec_context
-    packets = container.demux(stream)
+def _decode(
+    container: InputContainer, stream: av.AudioStream, link: Link
+) -> Iterator[av.AudioFrame | Hole]:
+    codec, packets, last = stream.codec_context, container.demux(stream), None
+    # Elsewhere, bytes after the last packet may be pictures, an index or other tracks.
+    is_plain = codec.name.startswith("pcm_") and container.format.name in ("w64", "caf", "voc")
     while True:
         try:
             packet = next(packets)
-        except (StopIteration, av.FFmpegError, IndexError):
-            return  # an unreadable tail ends the recording; the caller notices a shortfall
+        except (StopIteration, av.FFmpegError, IndexError) as end:
+            left = link.end - link.start - ((last.pos or 0) + last.size if last else 0)
+            if left > _UNREAD_BYTES and (is_plain or not isinstance(end, StopIteration)):
+                yield Hole(Cause.UNREADABLE)
+            return
+        last = packet if packet.size else last
         # FFmpeg's AMR decoders reject the frames that telephones send during pauses.
         if codec.name in _AMR_CODECS and 0 < packet.size <= _AMR_SILENCE_BYTES:
-            yield from _silence(codec, _AMR_FRAME_SECONDS, is_lost=False)
+            yield Hole(Cause.PAUSE, _AMR_FRAME_SECONDS)
             continue
         try:
-            frames = codec.decode(packet)
+            yield from codec.decode(packet)
         except av.FFmpegError:
             seconds = float((packet.duration or 0) * (packet.time_base or 0))
-            yield from _silence(codec, min(seconds, _MAX_GAP_SECONDS), is_lost=True)
-        else:
-            yield from ((frame, False) for frame in frames)
-
-
-def _silence(codec: av.AudioCodecContext, seconds: float, *, is_lost: bool) -> Iterator[Decoded]:
-    count = round(seconds * codec.sample_rate)
-    if count > 0 and codec.format and codec.channels:
-        frame = av.AudioFrame(format=codec.format.name, layout=codec.layout, samples=count)
-        frame.sample_rate = codec.sample_rate
-        for plane in frame.planes:
-            plane.update(np.zeros(plane.buffer_size, np.uint8).tobytes())
-        yield frame, is_lost
+            yield Hole(Cause.DAMAGE, min(max(seconds, 0), _LONGEST_PACKET_SECONDS))

@@ -2,23 +2,29 @@
 
 import io
 import wave
+from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from balsas.audio.decoding import decode_tracks, read_span
+from balsas.audio.decoding import decode_tracks, read_span, with_all_channels
 from balsas.audio.source import Source
 from balsas.core.errors import UsageError
 from balsas.core.speech import HOP, RATE, Interval, Speech
-from balsas.formats.files import replacing
+from balsas.formats.drafts import replacing
 
 _PAUSE = bytes(2 * RATE // 4)
 
 
 def playable(source: Source, start: float, seconds: float, channel: int | None) -> bytes:
     """A stretch as 16-bit WAV, which any browser plays: the `channel`, or the first two."""
+    return with_all_channels(source, partial(_as_wav, start, seconds, channel))
+
+
+def _as_wav(start: float, seconds: float, channel: int | None, source: Source) -> bytes:
     for decoding in decode_tracks(source):
         if channel is None or channel < decoding.track.channels:
             chosen = slice(2) if channel is None else slice(channel, channel + 1)
@@ -28,6 +34,7 @@ def playable(source: Source, start: float, seconds: float, channel: int | None) 
                 writer.setparams((samples.shape[1], 2, RATE, 0, "NONE", ""))
                 writer.writeframes(samples.astype(np.int16).tobytes())
             return file.getvalue()
+        deque(decoding.samples(), 0)  # the track may gain channels
         channel -= decoding.track.channels
     raise UsageError("bad_channel", f"{source.name}: has no such channel")
 

@@ -183,9 +183,8 @@ def _candidates(joined: Array, starts: Array, block: Array, flips: Array) -> lis
     parts = np.searchsorted(starts, there, side="right") - 1
     lags = there - starts[parts] - here + _MARGIN
     best_first = np.argsort(-scores, kind="stable")
-    return list(
-        dict.fromkeys(zip(parts[best_first].tolist(), lags[best_first].tolist(), strict=True))
-    )
+    found = np.column_stack([parts, lags])[best_first].tolist()
+    return list(dict.fromkeys(map(tuple, found)))
 
 
 def _same_sound(
@@ -193,7 +192,7 @@ def _same_sound(
 ) -> Iterator[Interval]:
     """The stretches between these frames where the two agree at this lag."""
     own, other = codes[start:stop], aligned(reference, codes, lag, start, stop)
-    spoken = np.flatnonzero(np.minimum(own, other))
+    spoken: Array = np.flatnonzero(np.minimum(own, other))
     shares = agreement(own[spoken], other[spoken])
     if not _is_evidence(shares):
         return

@@ -71,9 +71,11 @@ class Listener:
 
     def hear(self, energies: Array) -> None:
         """Take the next block's mel energies."""
-        log_odds, quality = self.detector.listen(energies)
         spectra = by_step(energies).mean(axis=1)
         levels = spectra.sum(axis=1)
+        log_odds, quality = levels.copy(), np.zeros((len(levels), 3), np.float32)
+        if levels.any():
+            log_odds, quality = self.detector.listen(energies)
         log_odds[levels == 0] = _NOT_SPEECH  # digital silence, whatever surrounds it
         firsts = np.arange(0, len(levels), _GROUP_STEPS)
         self._firsts.append(firsts + sum(map(len, self._levels)))

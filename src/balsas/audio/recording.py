@@ -6,22 +6,24 @@ from functools import partial
 
 import numpy as np
 
-from balsas.audio.container import Track
-from balsas.audio.decoding import Decoding, decode_tracks
+from balsas.audio.decoding import Decoding, decode_tracks, with_all_channels
 from balsas.audio.detector import Detector, shipped_detector
 from balsas.audio.listening import Heard, Listener, conclude_together
 from balsas.audio.source import Source
+from balsas.audio.tracks import Cause, Track
 from balsas.core.arrays import Array
 from balsas.core.cancellation import checkpoint
+from balsas.core.errors import InputError
 from balsas.core.findings import AudioFinding, Code
-from balsas.core.speech import HOP, RATE, Block, Speech
+from balsas.core.speech import HOP, RATE, Block, Interval, Speech
 from balsas.dsp.framing import regroup
-from balsas.features.filterbank import FRAME_LENGTH, mel_energies
+from balsas.features.filterbank import BINS, FRAME_LENGTH, mel_energies
 
 _BLOCK_SAMPLES = 30 * RATE
 _LEAST_SAMPLES = RATE // 10
 _HELD_SAMPLES = 600 * RATE  # beyond this, decoding again is better than holding on
 _SAME_SIGNAL = 0.98  # correlation, of either sign, from which two channels are copies
+_OF_ONE_TRACK = "damaged", "unsupported_rate"  # errors that leave the other tracks usable
 CLIPPED_SHARE = 0.001
 
 RawBlock = tuple[Array, Array]  # one channel's samples and their mel energies
@@ -38,10 +40,15 @@ class Recording:
     channels: tuple[Speech | None, ...]  # None where there is no speech
     copies: frozenset[int]  # channels that repeat a stronger one
     findings: tuple[AudioFinding, ...]
+    holes: tuple[list[tuple[Cause, Interval]], ...]  # for each track
 
     @property
     def name(self) -> str:
         return self.source.name
+
+    def holes_in(self, channel: int) -> list[tuple[Cause, Interval]]:
+        ends = np.cumsum([track.channels for track in self.tracks])
+        return self.holes[min(int(np.searchsorted(ends, channel, "right")), len(ends) - 1)]
 
     def samples(self, channel: int) -> Iterator[Array]:
         """A channel decoded again, in parts."""
@@ -57,27 +64,51 @@ class Recording:
 
 def survey(source: Source, detector: Detector | None = None) -> Recording:
     """Decode `source` in bounded memory and find its speech."""
+    return with_all_channels(source, partial(_survey, detector or shipped_detector()))
+
+
+def _survey(detector: Detector, source: Source) -> Recording:
     decodings: list[Decoding] = []
     channels: list[Speech | None] = []
-    copies: set[int] = set()
+    copies, failures = set[int](), dict[int, InputError]()
     for track, decoding in enumerate(decode_tracks(source)):
-        heard, products, held = _listen(decoding, detector or shipped_detector())
+        decodings.append(decoding)
+        try:
+            heard, products, held = _listen(decoding, detector)
+        except InputError as error:
+            if error.code not in _OF_ONE_TRACK:
+                raise
+            failures[track] = error
+            channels += [None] * decoding.track.channels
+            continue
         first = len(channels)
         copies.update(first + index for index in _find_copies(products, heard))
         for index, found in enumerate(heard):
             raw = held[index].__iter__ if held else partial(_decode_again, source, track, index)
             channels.append(_speech(first + index, found, raw) if found else None)
-        decodings.append(decoding)
+    if failures and not any(channels):
+        raise next(iter(failures.values()))
 
     seconds = max(decoding.seconds for decoding in decodings)
     clipped = max(decoding.clipped_seconds for decoding in decodings) / (seconds or 1)
     findings = [finding for decoding in decodings for finding in decoding.findings()]
+    findings += [
+        AudioFinding(Code.UNREAD_TRACK, source.name, subject=f"audio track {track + 1}")
+        for track in failures
+    ]
     if clipped > CLIPPED_SHARE and any(channels):
         amount = round(clipped * seconds, 2), f"{clipped:.1%}"
         findings.append(AudioFinding(Code.CLIPPING, source.name, [], None, *amount))
     tracks = tuple(decoding.track for decoding in decodings)
     return Recording(
-        source, tracks, seconds, clipped, tuple(channels), frozenset(copies), tuple(findings)
+        source,
+        tracks,
+        seconds,
+        clipped,
+        tuple(channels),
+        frozenset(copies),
+        tuple(findings),
+        tuple(one.holes for one in decodings),
     )
 
 
@@ -116,6 +147,8 @@ def _blocks(decoding: Decoding) -> Iterator[Array]:
 
 def _analyse(block: Array, channel: int) -> RawBlock:
     samples = np.ascontiguousarray(block[:, channel])
+    if not samples.any():  # as in a gap of hours
+        return samples, np.zeros(((len(samples) - FRAME_LENGTH) // HOP + 1, BINS), np.float32)
     return samples, mel_energies(samples)
 
 

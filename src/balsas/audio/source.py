@@ -4,8 +4,8 @@ import hashlib
 import io
 import os
 import stat
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError, UsageError, unreadable
+from balsas.core.reading import current_reading
 
 MAX_FILE_BYTES = 64 * 2**30
 MAX_MEMORY_BYTES = 4 * 2**30
@@ -25,11 +26,15 @@ class MediaSource:
     name: str
     content: Path | bytes
     most_seconds: float | None = None  # over all channels, in place of the usual limit
+    # For a file without a header.
+    rate: int | None = field(default_factory=lambda: current_reading().get("rate"))
+    encoding: str | None = field(default_factory=lambda: current_reading().get("encoding"))
+    widths: Mapping[int, int] = field(default_factory=dict)  # of tracks that gain channels midway
 
     def open(self) -> io.BufferedReader | io.BytesIO:
         if isinstance(self.content, bytes):
             file = io.BytesIO(self.content)
-            file.name = self.name  # FFmpeg knows headerless formats by their extension
+            file.name = self.name  # headerless formats are known by their extension
             return file
         try:
             return self.content.open("rb")

@@ -1,11 +1,14 @@
 """Options that several commands share, each with one spelling."""
 
+from collections.abc import Callable
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import balsas
+from balsas.core.reading import takes_reading
 from balsas.core.settings import parse_pairs
 
 Method = Annotated[
@@ -64,6 +67,37 @@ Threads = Annotated[int | None, Option("--threads", min=1, help="Cores to use; a
 Exact = Annotated[bool, Option("--exact", help="Use 32-bit arithmetic throughout.")]
 AlwaysExact = Annotated[bool, Option("--exact", help="Always on for this command.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+AudioRoot = Annotated[
+    Path | None,
+    Option("--audio-root", metavar="DIR", help="What the list's paths are relative to."),
+]
+_READING = {
+    "rate": Annotated[
+        int | None, Option("--rate", metavar="HZ", min=1, help="Of audio without a header.")
+    ],
+    "encoding": Annotated[
+        str | None,
+        Option("--encoding", metavar="NAME", help="Of audio without a header: mulaw, alaw, s16le."),
+    ],
+    "text_encoding": Annotated[
+        str | None,
+        Option("--text-encoding", metavar="NAME", help="Of lists and labels, such as cp1257."),
+    ],
+}
+
+
+def reading_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that say how to read its files."""
+    own, run = signature(command), takes_reading(command)
+    more = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _READING.items()
+    ]
+    run.__signature__ = own.replace(parameters=[*own.parameters.values(), *more])  # type: ignore[attr-defined]
+    run.__annotations__ = {**command.__annotations__, **_READING}
+    return run
 
 
 def open_gallery(

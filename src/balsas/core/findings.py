@@ -11,6 +11,9 @@ class Code(StrEnum):
     CLIPPING = "clipping"
     CUT_OFF = "cut_off"
     DAMAGED = "damaged"
+    GAP = "gap"
+    UNREAD_PART = "unread_part"
+    UNREAD_TRACK = "unread_track"
     OVERLAP = "overlap"
     OVERLAP_UNCHECKED = "overlap_unchecked"
     SHARED_AUDIO = "shared_audio"
@@ -38,6 +41,10 @@ _WORDS = {
     Code.CLIPPING: "{path}: {subject} of its samples are clipped",
     Code.CUT_OFF: "{path}: ends {seconds:.1f} s sooner than its header promises; it may be cut off",
     Code.DAMAGED: "{path}: {seconds:.2f} s are damaged and count as silence",
+    Code.GAP: "{path}: holds no audio at {times}; those {seconds:.1f} s count as silence",
+    Code.UNREAD_PART: "{path}: a part at {times} could not be read; "
+    "the result says nothing about it",
+    Code.UNREAD_TRACK: "{path}: {subject} could not be read; the result says nothing about it",
     Code.OVERLAP: "{path}: {seconds:.1f} s in which two people talk at once are left out",
     Code.OVERLAP_UNCHECKED: "overlapping speech is not left out, as the segmentation model is "
     "missing; run `balsas model fetch` while online, or set BALSAS_SEGMENTATION to a copy",
@@ -49,6 +56,12 @@ _WORDS = {
     "gives this method too little to go on, and is left out",
     Code.OTHER_LABELS: "{subject}, but is used for {path}",
 }
+
+
+def is_read_in_part(findings: Iterable[AudioFinding], path: str) -> bool:
+    """Whether somebody may talk in that recording where Balsas could not listen."""
+    unread = Code.UNREAD_PART, Code.UNREAD_TRACK, Code.CUT_OFF, Code.DAMAGED
+    return any(one.path == path and one.code in unread for one in findings)
 
 
 def warnings_of(findings: Iterable[AudioFinding]) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from balsas.core.findings import AudioFinding
+from balsas.core.findings import AudioFinding, is_read_in_part
 from balsas.core.speech import Interval
 from balsas.core.verbal import describe
 
@@ -70,7 +70,9 @@ class Comparison(Result):
     def statement(self) -> str:
         if all(speaker.says_text is False for speaker in self.questioned.speakers):
             return "The questioned recording does not say the given text as the known speech does."
-        return describe(self.llr)
+        return describe(
+            self.llr, is_read_in_part=is_read_in_part(self.findings, self.questioned.path)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "statement": self.statement}

@@ -43,18 +43,19 @@ def two_figures(llr: float) -> float:
     return float(f"{math.exp(abs(llr)):.2g}")
 
 
-def describe(llr: float) -> str:
+def describe(llr: float, *, is_read_in_part: bool = False) -> str:
+    where = "the readable part of " * is_read_in_part + "the questioned recording"
     times = two_figures(llr)
     strength = SCALE[band_of(llr)][1]
     if strength == "no":
         return (
-            "The findings are about as probable whether or not the known speaker talks in the "
-            "questioned recording: no support for either proposition."
+            "The findings are about as probable whether or not the known speaker talks in "
+            f"{where}: no support for either proposition."
         )
     present, absent = "the known speaker talks", "only other people talk"
     favoured, other = (present, absent) if llr > 0 else (absent, present)
     return (
-        f"The findings are about {times:,.10g} times more probable if {favoured} in the questioned "
-        f"recording than if {other}: {strength} support for "
+        f"The findings are about {times:,.10g} times more probable if {favoured} in {where} "
+        f"than if {other}: {strength} support for "
         f"{'the same speaker' if llr > 0 else 'different speakers'}."
     )

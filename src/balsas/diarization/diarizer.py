@@ -14,7 +14,7 @@ from balsas.core.speech import FRAME_RATE, Interval, Speech
 from balsas.core.trace import Tracer
 from balsas.diarization.cells import Cells
 from balsas.diarization.clustering import cluster, likeness
-from balsas.diarization.overlap import overlap_and_silence, who_talks
+from balsas.diarization.overlap import overlap_and_silence, tells_apart, who_talks
 from balsas.diarization.scene import Scene
 from balsas.diarization.segmentation import Segmenter, Window
 from balsas.diarization.space import Judge
@@ -25,7 +25,8 @@ LEAST_SECONDS = 3.0  # less speech cannot show that it holds two voices
 _OVERLAPPED_SHARE = 0.4  # of a cell, from which it is left out
 _LEAST_UNNAMED_FRAMES = FRAME_RATE
 _OTHER_CHANNEL = 1.5  # the distance between two voices' quality measures
-_ONE_PERSON = 1.0  # the log ratio from which two voices on such channels are joined
+_ONE_PERSON = 1.0  # the log ratio from which two voices are joined
+_AMPLE_SECONDS = 5.0
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Diarizer:
         if not (labels.max() or thorough):
             return Parting(_talkers(speech, scene, judge, labels))
         if not (segmenter := self.segmenter()):
+            labels = labels if count else self._joined(speech, scene, labels, [])
             return Parting(_talkers(speech, scene, judge, labels), None if labels.max() else [])
 
         windows = list(segmenter.windows(speech, with_quiet=True))
@@ -95,7 +97,8 @@ class Diarizer:
             return Parting([], intervals_of(is_overlap), is_segmented=True)
         alone, kept = scene.without(~is_kept), renumbered(labels[is_kept])
         if kept.max() and not is_kept.all():  # overlaps may have passed for a voice of their own
-            kept = self._voices(speech, alone, judge, count)
+            kept = cluster(alone, judge, count)
+        kept = kept if count else self._joined(speech, alone, kept, windows)
         labels = np.full(len(labels), -1)
         labels[is_kept] = kept
         talks = who_talks(
@@ -112,9 +115,10 @@ class Diarizer:
         """Whether a second voice is beyond doubt, and talks long enough to matter."""
         if speech.condition.speech_seconds < LEAST_SECONDS:
             return False
+        scene, judge, labels = self._cluster(speech, None)
         return any(
             one.is_clearly_other and one.speech.condition.speech_seconds >= LEAST_SECONDS
-            for one in _talkers(speech, *self._cluster(speech, None))
+            for one in _talkers(speech, scene, judge, self._joined(speech, scene, labels, []))
         )
 
     def overlaps(self, speech: Speech) -> list[Interval] | None:
@@ -128,24 +132,35 @@ class Diarizer:
         tracer, judge = self.bands[suitable_bands(list(self.bands), speech.condition)[-1]]
         cells = Cells.of(speech.intervals)
         scene = Scene(cells, tracer.trace(speech, cells.edges), speech.condition, judge.space)
-        return scene, judge, self._voices(speech, scene, judge, count)
+        return scene, judge, cluster(scene, judge, count)
 
-    def _voices(self, speech: Speech, scene: Scene, judge: Judge, count: int | None) -> Array:
-        """Clustering assumes one channel, so a person whose line or room changes is joined here."""
-        labels = cluster(scene, judge, count)
-        while labels.max() and self.one_person and count is None:
+    def _joined(
+        self, speech: Speech, scene: Scene, labels: Array, windows: Sequence[Window]
+    ) -> Array:
+        """Clustering may part a person whose line, room or manner changes. This joins them."""
+        while labels.max() and self.one_person:
             voices = _speech_of(speech, scene, labels)
-            quality = measure_quality([voice.condition for voice in voices])[:, 1:]
             pairs = [
                 (self.one_person(voices[a], voices[b]), a, b)
                 for a, b in combinations(range(len(voices)), 2)
-                if np.linalg.norm(quality[a] - quality[b]) > _OTHER_CHANNEL
+                if _may_be_one(voices[a], voices[b], windows)
             ]
             llr, kept, gone = max(pairs, default=(-np.inf, 0, 0))
             if llr < _ONE_PERSON:
                 break
             labels = renumbered(np.where(labels == gone, kept, labels))
         return labels
+
+
+def _may_be_one(first: Speech, second: Speech, windows: Sequence[Window]) -> bool:
+    """On one channel, and above all on one line, two people sound alike to the back end too."""
+    conditions = first.condition, second.condition
+    if np.linalg.norm(np.subtract(*measure_quality(conditions))[1:]) > _OTHER_CHANNEL:
+        return True
+    is_clear = all(
+        Band.WIDE.suits(one) and one.speech_seconds >= _AMPLE_SECONDS for one in conditions
+    )
+    return is_clear and not tells_apart(windows, first.intervals, second.intervals)
 
 
 def _length(speech: Speech, windows: Sequence[Window]) -> int:

@@ -5,13 +5,15 @@ from itertools import permutations
 
 import numpy as np
 
+from balsas.audio.parts import frames_of
 from balsas.core.arrays import Array
+from balsas.core.turns import Interval
 from balsas.diarization.segmentation import PAIRS, Window
 from balsas.dsp.runs import bridge, find_runs, mask_of
 
 _LIKELY = 0.5
 _PAUSE_FRAMES = 100  # the network hears every pause, which a turn is meant to include
-_MARGIN_FRAMES = 10
+_MARGIN_FRAMES, _LEAST_FRAMES = 10, 80
 _IN_OVERLAP = 0.1  # how much a frame tells about a speaker who is not alone in it
 
 
@@ -56,6 +58,18 @@ def who_talks(windows: Sequence[Window], cells: Array, labels: Array, scores: Ar
             True
         )
     return talks
+
+
+def tells_apart(
+    windows: Sequence[Window], first: Sequence[Interval], second: Sequence[Interval]
+) -> bool:
+    """Whether the windows that hold both of two voices mostly hear two speakers in them."""
+    length = max((window.frames.stop for window in windows), default=0)
+    masks, likeness = np.array([frames_of(first, length), frames_of(second, length)]), []
+    for window in windows:
+        if (own := masks[:, window.frames]).sum(axis=1).min() >= _LEAST_FRAMES:
+            likeness.append(window.alone[own[0]].mean(axis=0) @ window.alone[own[1]].mean(axis=0))
+    return bool(likeness) and bool(np.mean(likeness) < _LIKELY)
 
 
 def _assign(affinities: Array) -> Array:

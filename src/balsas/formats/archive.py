@@ -13,7 +13,7 @@ import numpy as np
 
 from balsas.core.arrays import Array, Arrays
 from balsas.core.errors import UnavailableError
-from balsas.formats.files import replacing
+from balsas.formats.drafts import replacing
 
 FORMAT_VERSION = 2
 

@@ -20,7 +20,7 @@ from pydantic import (
 
 from balsas.core.errors import InputError
 from balsas.core.verbal import PUBLISHED_SCALE, SCALE
-from balsas.formats.files import read_lines
+from balsas.formats.text import read_lines
 
 MOST_EXHIBITS = 50  # on each side
 
@@ -68,6 +68,8 @@ class ExhibitEntry(_Table):
     labels: _Path | None = None
     intervals: Annotated[list[tuple[_Time, _Time]], Field(min_length=1)] | None = None
     codec: _Text | None = None
+    rate: Annotated[int, Field(gt=0, strict=True)] | None = None
+    encoding: _Text | None = None
 
     @model_validator(mode="after")
     def _one_choice(self) -> Self:
@@ -104,6 +106,7 @@ class Case(_Table):
     scale: list[tuple[float, _Text]] = list(SCALE)
     template: _Path | None = None
     noise: _Path | None = None
+    text_encoding: _Text | None = None
     force: Annotated[bool, Field(strict=True)] = False
 
     @field_validator("scale", mode="before")

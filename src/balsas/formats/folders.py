@@ -22,6 +22,13 @@ class Directory(NamedTuple):
     passed_over: int
     unreachable: dict[str, str]  # names of entries, with the cause; "" is the directory itself
 
+    def files(self) -> list[str]:
+        """With those that cannot be reached, so that whoever opens them says why."""
+        return [
+            *self.recordings,
+            *(name for name in self.unreachable if name and may_be_recording(name)),
+        ]
+
 
 def may_be_recording(name: str) -> bool:
     _, dot, suffix = name.lower().rpartition(".")
@@ -30,15 +37,15 @@ def may_be_recording(name: str) -> bool:
 
 def walk(root: str) -> Iterator[Directory]:
     """Links are followed, and a directory that two ways lead to is read once."""
-    pending, linked, seen = [root], list[str](), set[tuple[int, int]]()
+    pending, linked, seen = [root], list[str](), set[str]()
     while pending or linked:
         path = (pending or linked).pop()
         recordings, passed_over, unreachable = {}, 0, {}
         try:
-            status = os.stat(path)  # noqa: PTH116  (Path objects would double the time)
-            if (identity := (status.st_dev, status.st_ino)) in seen:
+            # By its name, as some file systems have no inode numbers.
+            if (real := os.path.realpath(path)) in seen:
                 continue
-            seen.add(identity)
+            seen.add(real)
             with os.scandir(path) as entries:
                 for entry in entries:
                     try:
@@ -55,6 +62,17 @@ def walk(root: str) -> Iterator[Directory]:
         except OSError as error:
             recordings, unreachable = {}, {"": error.strerror or str(error)}
         yield Directory(path, recordings, passed_over, unreachable)
+
+
+def is_emptied(folder: str) -> bool:
+    """Whether it, or the nearest folder above it that exists, is empty, as an unmounted one is."""
+    while not os.path.isdir(folder) and os.path.dirname(folder) != folder:  # noqa: PTH112, PTH120
+        folder = os.path.dirname(folder)  # noqa: PTH120
+    try:
+        with os.scandir(folder) as entries:
+            return all(entry.name.startswith(".") for entry in entries)
+    except OSError:
+        return True
 
 
 def stamp_of(path: str) -> Stamp | None:

@@ -3,23 +3,30 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from operator import itemgetter
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from balsas.core.errors import InputError
-from balsas.formats.files import read_lines
-from balsas.formats.tables import HEADER_WITHIN, SEPARATORS, bad_line, heading, split_rows
+from balsas.formats.tables import (
+    HEADER_WITHIN,
+    SEPARATORS,
+    SPACES,
+    Table,
+    bad_line,
+    heading,
+    split_rows,
+)
+from balsas.formats.text import read_lines
 
 Third = TypeVar("Third")
 Row = tuple[str, str, Third]
 
 _KNOWN = {"known", "enrol", "enroll", "enrolment", "enrollment", "reference", "model", "file1"}
 _QUESTIONED = {"questioned", "test", "probe", "segment", "file2"}
-_KNOWN_TEXT = re.compile(r"(?i)(?<= )(known|enroll?(?:ment)?) (?=text\b)")
-_WORD = re.compile(r""""((?:[^"]|"")*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
+_KNOWN_TEXT = re.compile(r"(?i)(?<=.\0)(known|enroll?(?:ment)?)\0(?=text\b)")  # parted by a space
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class Layout(Generic[Third]):
             "" if line[:1] == "#" and _is_comment(path, line) else line for line in read_lines(path)
         ]
         sample = list(islice(filter(str.strip, lines), 4 * HEADER_WITHIN))
-        separator = max((*SEPARATORS, " "), key=lambda gap: self._fitness(path, sample, gap))
+        separator = max((*SEPARATORS, SPACES), key=lambda gap: self._fitness(path, sample, gap))
         rows = []
         for number, row in self._rows(path, lines, separator):
             if row is None:
@@ -51,53 +58,46 @@ class Layout(Generic[Third]):
             raise InputError("bad_list", f"{path}: holds no {self.contents}")
         return rows, separator
 
-    def _fitness(self, path: Path, lines: list[str], separator: str) -> tuple[int, int]:
-        """How many names, then how many rows, make sense if `separator` is the right one."""
-        rows = [row for _, row in self._rows(path, lines, separator) if row]
+    def _fitness(self, path: Path, lines: list[str], separator: str) -> tuple[bool, int, int]:
+        """Whether a header, how many names, and how many rows make sense with this separator."""
+        table = Table.find(path, lines, self._recognise, [separator])
+        rows: list[Row[Third]] = []
+        with suppress(InputError):
+            rows.extend(row for _, row in self._rows(path, lines, separator) if row)
         # Unlike Path.exists, this one takes over-long names calmly.
         present = sum(os.path.lexists(path.parent / name) for row in rows for name in row[:2])
-        return present, len(rows)
+        return bool(table) and separator != SPACES, present, len(rows)
 
     def _rows(
         self, path: Path, lines: list[str], separator: str
     ) -> Iterator[tuple[int, Row[Third] | None]]:
-        for start, cells in _cells(path, lines[:HEADER_WITHIN], separator):
-            names = _KNOWN_TEXT.sub(r"\1_", " ".join(cells)).split() if separator == " " else cells
-            if columns := self._columns(names):
-                for number, row in _cells(path, lines, separator):
-                    if number > start and row != cells:
-                        # With spaces between the columns, the words of a last one run on.
-                        last = len(names) - 1 if separator == " " else len(row)
-                        padded = [*row[:last], " ".join(row[last:]), *[""] * len(cells)]
-                        yield number, self.parse_columns([padded[column] for column in columns])
-                    elif number < start and (parsed := self.parse(row)) and parsed[2] is not None:
-                        yield number, parsed  # two lists were joined, and the first had no header
-                return
         parse = self.parse
-        for number, row in _cells(path, lines, separator):
-            yield number, parse(row)
-
-    def _columns(self, cells: list[str]) -> list[int] | None:
-        """Where a header row puts the known side, the questioned side, and the rest or −1."""
-        names = [re.sub("(?<=.)(file|path)$", "", heading(cell)) for cell in cells]
+        if not (table := Table.find(path, lines, self._recognise, [separator])):
+            yield from ((number, parse(row)) for number, row in split_rows(path, lines, separator))
+            return
+        for number, row in split_rows(path, lines[: table.start - 1], separator, is_sample=True):
+            if (parsed := parse(row)) and parsed[2] is not None:
+                yield number, parsed  # two lists were joined, and the first had no header
+        header = table.header
         columns = [
-            next((i for i, name in enumerate(names) if name in words), -1)
-            for words in (_KNOWN, _QUESTIONED, *self.headings)
+            header.index(n) if n in header else -1 for n in map(str, range(len(self.headings) + 2))
         ]
-        return columns if min(columns[:2]) >= 0 else None
+        # Between spaces, the words of a text or a note run on. A name, label or score cannot.
+        runs_on = {*header} - {"0", "1", "2"}
+        for number, row in table.rows():
+            filled = [*table.filled(number, row, runs_on), ""]
+            yield number, self.parse_columns([filled[column] for column in columns])
+
+    def _recognise(self, cells: list[str]) -> list[str] | None:
+        """A header's names: "0" and "1" for the two sides, then the numbers of `headings`."""
+        joined = _KNOWN_TEXT.sub(r"\1_", "\0".join(cells)).split("\0")
+        names = [re.sub("(?<=.)(file|path)$", "", heading(cell)) for cell in joined]
+        header = [""] * len(names)
+        for column, words in enumerate((_KNOWN, _QUESTIONED, *self.headings)):
+            if places := [place for place, name in enumerate(names) if name in words]:
+                header[places[0]] = str(column)
+        return header if {"0", "1"} <= {*header} else None
 
 
 def _is_comment(path: Path, line: str) -> bool:
     return not os.path.lexists(path.parent / re.split(r"[\s,;|]", line)[0])
-
-
-def _cells(path: Path, lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    if separator != " ":
-        return split_rows(path, lines, separator)
-    split = _words if any('"' in line or "'" in line for line in lines) else str.split
-    return filter(itemgetter(1), enumerate(map(split, lines), 1))
-
-
-def _words(line: str) -> list[str]:
-    found = _WORD.findall(line)
-    return [double.replace('""', '"') or single or bare for double, single, bare in found]

@@ -1,19 +1,23 @@
 """Populations of speakers: nested folders, a manifest, or a Kaldi data directory."""
 
 import math
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from balsas.core.errors import InputError
-from balsas.formats.files import read_lines
-from balsas.formats.folders import may_be_recording
+from balsas.formats.folders import walk
+from balsas.formats.label import channel_number
 from balsas.formats.tables import bad_line, read_table
+from balsas.formats.text import read_lines
 
-_MANIFESTS = ("manifest.tsv", "manifest.csv")
+_MANIFESTS = ("manifest.tsv", "manifest.csv", "manifest.xlsx")  # in order of preference
+_OTHER_MANIFESTS = ("manifest.xls", "manifest.ods")  # refused, and not passed over
+_REQUIRED = "path", "speaker"
 _SEXES = {"m": "m", "male": "m", "man": "m", "f": "f", "female": "f", "woman": "f", "w": "f"}
+
+_Segment = tuple[str, float, float, int | None]  # a recording, a start, an end and a channel
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Utterance:
     end: float = math.inf
     text: str = ""  # what is said, where that is known
     traits: Mapping[str, str] = field(default_factory=dict, compare=False)  # a manifest's row
+    channel: int | None = None
 
 
 def read_population(path: Path) -> list[Utterance]:
@@ -49,19 +54,13 @@ def read_population(path: Path) -> list[Utterance]:
 
 
 def manifest_in(folder: Path) -> Path | None:
-    return max((file for file in folder.iterdir() if file.name.lower() in _MANIFESTS), default=None)
+    files = {file.name.lower(): file for file in folder.iterdir()}
+    return next((files[name] for name in _MANIFESTS + _OTHER_MANIFESTS if name in files), None)
 
 
 def recordings_under(folder: Path) -> list[Path]:
     """Files at any depth, less hidden ones and those that are plainly documents."""
-    found, visited = [], set()
-    for place, folders, names in os.walk(folder, followlinks=True):
-        real = os.path.realpath(place)
-        folders[:] = [] if real in visited else sorted(f for f in folders if f[0] != ".")
-        if real not in visited:
-            found += [Path(place, name) for name in names if name[0] != "."]
-        visited.add(real)
-    return sorted(file for file in found if may_be_recording(file.name))
+    return sorted(Path(one.path, name) for one in walk(str(folder)) for name in one.files())
 
 
 def plain_sex(label: str) -> str:
@@ -77,7 +76,9 @@ def _from_folders(folder: Path) -> Iterator[Utterance]:
 
 
 def _from_manifest(path: Path) -> Iterator[Utterance]:
-    for number, row in read_table(path, ("path", "speaker")):
+    table = read_table(path, _REQUIRED)
+    for number, cells in table.rows():
+        row = table.keyed(number, cells, _REQUIRED)
         sex = row.get("sex") or row.get("gender", "")
         if "session" in row and not row["session"]:
             raise bad_line(path, number, "the `session` column is empty")
@@ -95,7 +96,9 @@ def _from_kaldi(folder: Path) -> Iterator[Utterance]:
             raise bad_line(folder / "wav.scp", number, cause)
         # Kaldi itself reads relative paths from the working directory.
         files[recording] = folder / location if (folder / location).exists() else Path(location)
-    spans = {recording: (recording, 0.0, math.inf) for recording in files}
+    spans: dict[str, _Segment] = {
+        recording: (recording, 0.0, math.inf, None) for recording in files
+    }
     if (folder / "segments").exists():
         spans = dict(_read_segments(folder / "segments", files))
     sexes = _read_map(folder / "spk2gender") if (folder / "spk2gender").exists() else {}
@@ -111,17 +114,22 @@ def _from_kaldi(folder: Path) -> Iterator[Utterance]:
     # Kaldi has no sessions. Corpora that are cut into utterances keep each in a folder.
     by_folder = any(len(found) > 1 for found in parents.values())
     for utterance, speaker in speakers.items():
-        recording, start, end = spans[utterance]
+        recording, start, end, channel = spans[utterance]
         session = str(files[recording].parent) if by_folder else recording
         sex = plain_sex(sexes.get(speaker, (0, ""))[1])
         yield Utterance(
-            files[recording], speaker, session, sex, start, end, texts.get(utterance, "")
+            files[recording],
+            speaker,
+            session,
+            sex,
+            start,
+            end,
+            texts.get(utterance, ""),
+            channel=channel,
         )
 
 
-def _read_segments(
-    path: Path, files: dict[str, Path]
-) -> Iterator[tuple[str, tuple[str, float, float]]]:
+def _read_segments(path: Path, files: dict[str, Path]) -> Iterator[tuple[str, _Segment]]:
     for utterance, (number, rest) in _read_map(path).items():
         recording, *times = rest.split()
         try:
@@ -133,7 +141,9 @@ def _read_segments(
             raise bad_line(path, number, "the end must come after the start")
         if recording not in files:
             raise bad_line(path, number, f"{recording!r} is not in wav.scp")
-        yield utterance, (recording, start, end)
+        if (channel := channel_number(times[2]) if times[2:] else None) is None and times[2:]:
+            raise bad_line(path, number, "expected a channel after the end, as 0, 1, A or B")
+        yield utterance, (recording, start, end, channel)
 
 
 def _read_texts(path: Path) -> dict[str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from balsas.core.errors import BalsasError, InputError, UsageError
 from balsas.core.names import clean_name
 from balsas.formats.population import manifest_in, recordings_under
-from balsas.formats.tables import bad_line, find_table, heading, keyed
+from balsas.formats.tables import bad_line, heading, read_table
 
 _COLUMNS = {  # the headings that may stand for each, in order of preference
     "name": ("speaker", "name", "speakername", "person", "id"),
@@ -49,13 +49,10 @@ def _from_table(path: Path, refuse: Callable[[InputError], None]) -> dict[str, E
     """Other columns become metadata. A speaker's different values are all kept."""
     roster: dict[str, Entry] = defaultdict(Entry)
     values: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    header, rows = find_table(path, _REQUIRED, _rename)
-    for number, cells in rows:
+    table = read_table(path, _REQUIRED, _rename)
+    for number, cells in table.rows():
         try:
-            if len(cells) > len(header):
-                cause = "has more cells than the header; quote a name that holds the separator"
-                raise bad_line(path, number, cause)
-            row = keyed(path, number, header, cells, _REQUIRED)
+            row = table.keyed(number, cells, _REQUIRED)
             name = clean_name(row.pop("name"))
         except BalsasError as error:
             refuse(error if isinstance(error, InputError) else bad_line(path, number, str(error)))

@@ -1,6 +1,7 @@
-"""Score files: `known questioned value`, from Balsas or any other tool."""
+"""Score files: `known questioned value` or the value first, from Balsas or any other tool."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,16 @@ from balsas.formats.trials import LABELS, TrialList
 
 def read_scores(path: Path, listed: TrialList) -> Array:
     """The value of each trial, joined by its two names; NaN where the file has none."""
-    rows, _ = _LAYOUT.read(path)
+    try:
+        return _joined(path, _LAYOUT.read(path)[0], listed)
+    except InputError as error:
+        try:  # VoxCeleb's tools write the score first
+            return _joined(path, _SCORE_FIRST.read(path)[0], listed)
+        except InputError:
+            raise error from None
+
+
+def _joined(path: Path, rows: list[Row[float]], listed: TrialList) -> Array:
     values = [row[2] for row in rows]
     known, questioned = [row[0] for row in rows], [row[1] for row in rows]
     if known != listed.known or questioned != listed.questioned:
@@ -44,3 +54,4 @@ def _parse(cells: list[str]) -> Row[float] | None:
 
 _HEADINGS = {"score", "llr", "value"}
 _LAYOUT = Layout("scores", "two names and a finite score", [_HEADINGS], _parse, _parse)
+_SCORE_FIRST = replace(_LAYOUT, parse=lambda cells: _parse([*cells[1:3], cells[0], *cells[3:]]))

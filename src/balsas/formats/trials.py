@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from balsas.core.errors import UsageError
+from balsas.formats.files import PathLike
 from balsas.formats.pairs import Layout, Row
 
 LABELS = dict.fromkeys(["target", "tgt", "same", "true", "yes", "1"], True) | dict.fromkeys(
@@ -50,13 +52,17 @@ class TrialList:
         return f'"{doubled}"' if splits or name.startswith(('"', "'")) else name
 
 
-def read_trials(path: Path) -> TrialList:
+def read_trials(path: Path, audio_root: PathLike | None = None) -> TrialList:
+    """Its names are relative to `audio_root`, or else to the list's own folder."""
+    folder = path.parent if audio_root is None else Path(audio_root)
+    if audio_root is not None and not folder.is_dir():
+        raise UsageError("bad_option", f"--audio-root: {folder} is not a folder")
     rows, separator = _LAYOUT.read(path)
     known, questioned = [row[0] for row in rows], [row[1] for row in rows]
     thirds = [row[2] for row in rows]
     texts = {row: third for row, third in enumerate(thirds) if isinstance(third, Texts)}
     labels = [third.is_target if isinstance(third, Texts) else third for third in thirds]
-    return TrialList(known, questioned, labels, path.parent, separator, texts)
+    return TrialList(known, questioned, labels, folder, separator, texts)
 
 
 def _parse(cells: list[str]) -> Row[Texts | bool | None] | None:

@@ -17,7 +17,8 @@ from balsas.core.errors import InputError, UsageError
 from balsas.core.findings import AudioFinding, Code
 from balsas.core.speech import FRAME_RATE, Interval, Speech
 from balsas.formats.files import PathLike
-from balsas.formats.labels import Label, read_labels, recording_id
+from balsas.formats.label import Label, recording_id
+from balsas.formats.labels import read_labels
 
 _SLACK_SECONDS = 1.0
 _EVERY_LABEL = "all"
@@ -54,7 +55,7 @@ class Labels:
     def spans(self, recording: Recording) -> Callable[[int], list[Interval]]:
         """For a channel, every labelled stretch."""
         labels = self._of(recording)
-        return partial(_spans, labels, _by_channel(labels))
+        return partial(_spans, labels, _by_channel(labels, recording))
 
     def speech_of(
         self, recording: Recording, channels: list[Speech], speaker: str | None
@@ -65,7 +66,7 @@ class Labels:
         for label in labels:
             groups[_plain(label.speaker)].append(label)
         chosen = list(groups.values()) if speaker is None else [self._choose(groups, speaker)]
-        by_channel = _by_channel(labels)
+        by_channel = _by_channel(labels, recording)
         length, found = round(recording.seconds * FRAME_RATE) + 1, []
         for whole in channels:
 
@@ -117,9 +118,9 @@ class Labels:
         return InputError("bad_labels", f"{self.path}: {cause}")
 
 
-def _by_channel(labels: Sequence[Label]) -> bool:
-    """Most tools write channel 1 whatever they heard."""
-    return any(label.channel for label in labels)
+def _by_channel(labels: Sequence[Label], recording: Recording) -> bool:
+    """Most tools write channel 1 whatever they heard, and a call's two may have been mixed."""
+    return len(recording.channels) > 1 and any(label.channel for label in labels)
 
 
 def _spans(labels: Sequence[Label], by_channel: bool, channel: int) -> list[Interval]:

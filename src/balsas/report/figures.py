@@ -9,7 +9,8 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from balsas.core.errors import UsageError
-from balsas.formats.files import check_output, replacing
+from balsas.formats.drafts import replacing
+from balsas.formats.files import check_output
 
 _FORMATS = ("png", "svg", "pdf")
 _COLOURS = ("#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Form, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
+from balsas.core.reading import Reading
 from balsas.server.uploads import Uploads
 
 MULTIPART = Form(media_type="multipart/form-data")
@@ -18,7 +19,17 @@ class _Form(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class _Known(_Form):
+class Files(_Form):
+    rate: Annotated[int, Field(gt=0)] | None = Field(None, description="Of audio without a header.")
+    encoding: _Text | None = Field(None, description="Of audio without a header.")
+    text_encoding: _Text | None = Field(None, description="Of label files.")
+
+    @property
+    def reading(self) -> Reading:
+        return {"rate": self.rate, "encoding": self.encoding, "text_encoding": self.text_encoding}
+
+
+class _Known(Files):
     known_channel: _Channel | None = None
     known_speaker: list[_Text] = []
     known_labels: list[UploadFile] = []
@@ -31,7 +42,7 @@ class _Known(_Form):
         }
 
 
-class _Questioned(_Form):
+class _Questioned(Files):
     text: _Text | None = None
     text_method: Literal["dtw", "hmm"] | None = None
     questioned_channel: _Channel | None = None
@@ -56,7 +67,7 @@ class Compare(_Known, _Questioned):
     force: bool = False
 
 
-class Audio(_Form):
+class Audio(Files):
     audio: UploadFile
 
 

@@ -12,9 +12,11 @@ from pydantic import BaseModel
 from starlette.datastructures import UploadFile as StarletteUpload
 
 from balsas.core.errors import BalsasError
+from balsas.core.reading import reading_as
 from balsas.pipeline.diarizers import network_tracer
 from balsas.server.audit import Audit
 from balsas.server.errors import RefusalError
+from balsas.server.forms import Files
 from balsas.server.jobs import Job, Jobs
 from balsas.server.limits import Failures, Limits
 from balsas.server.responses import as_json
@@ -55,13 +57,18 @@ class Service:
         self, form: BaseModel | None, work: Callable[[Uploads], Any], job: bool = False
     ) -> Response:
         """Now, or with `job` as a job."""
+
+        def as_told(uploads: Uploads) -> Any:
+            with reading_as(form.reading if isinstance(form, Files) else {}):
+                return work(uploads)
+
         if job:
-            return self.start(form, lambda uploads, _: work(uploads))
+            return self.start(form, lambda uploads, _: as_told(uploads))
 
         def run() -> Response:
             try:
                 with uploads:
-                    found = work(uploads)
+                    found = as_told(uploads)
             except BalsasError as error:
                 raise uploads.plain(error) from None
             return found if isinstance(found, Response) else as_json(found)

@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +14,7 @@ from fastapi import UploadFile
 
 from balsas.audio.source import MediaSource
 from balsas.core.errors import BalsasError
+from balsas.formats.drafts import claimed_folder
 
 _PREFIX = "balsas-serve-"
 _NAME_CHARACTERS = 60
@@ -68,11 +69,6 @@ def name_of(upload: UploadFile) -> str:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """This server's own. What a killed one left behind is removed first."""
-    for old in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*-*") if os.name == "posix" else ():
-        with suppress(ValueError, PermissionError, OverflowError):
-            try:
-                os.kill(int(old.name.split("-")[2]), 0)
-            except ProcessLookupError:
-                shutil.rmtree(old, ignore_errors=True)
-    with tempfile.TemporaryDirectory(prefix=f"{_PREFIX}{os.getpid()}-") as folder:
-        yield Path(folder)
+    with claimed_folder(Path(tempfile.gettempdir()), _PREFIX) as folder:
+        (scratch := folder / "uploads").mkdir()
+        yield scratch

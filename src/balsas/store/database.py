@@ -2,17 +2,18 @@
 
 import json
 import os
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from balsas.core.errors import UnavailableError
 from balsas.formats.blobs import DamagedBlobError
-from balsas.formats.files import draft_beside
+from balsas.formats.drafts import drafting, flush, sweep
 
 Transaction = sqlite3.Connection
 # Brings a file of an earlier format to the current one, and returns what to tell the user.
@@ -28,6 +29,12 @@ _CAUSES = {
     sqlite3.SQLITE_CANTOPEN: ("unavailable", "cannot be opened; check it and its folder's rights"),
     sqlite3.SQLITE_TOOBIG: ("unwritable", "a voiceprint is limited to 1 GB"),
 }
+_DAMAGE = 0, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH
+_ALTERED = re.compile(
+    "no such (table|column|rowid)|has no column|columns but|malformed|"
+    "cannot open value|unsupported file"
+)
+_OLDEST_SQLITE = 3, 35  # which has RETURNING
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,12 @@ def parsed(text: str) -> Any:
         raise DamagedBlobError from error
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite takes no host in a URI, so a Windows network path keeps its own in the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
 class Database:
     """It keeps a rollback journal, not a write-ahead log, in which erased voices would linger."""
 
@@ -63,10 +76,9 @@ class Database:
 
     def create(self, fill: Callable[[Transaction], object]) -> None:
         """The file appears whole or not at all. If another process was faster, theirs stays."""
-        draft = draft_beside(self._location)
         try:
-            with self._explained():
-                draft.touch(mode=0o600, exist_ok=False)
+            with self._explained(), drafting(self._location) as draft:
+                draft.touch(mode=0o600)
                 with closing(sqlite3.connect(draft)) as connection, connection:
                     connection.executescript(
                         f"PRAGMA journal_mode = MEMORY; BEGIN; {self.kind.schema};"
@@ -74,16 +86,15 @@ class Database:
                         f"PRAGMA user_version = {self.kind.version};"
                     )
                     fill(connection)
-            try:
-                os.link(draft, self._location)
-            except OSError:  # it exists, or the file system has no links
-                if not self.exists():
-                    draft.rename(self._location)
+                flush(draft)
+                try:
+                    os.link(draft, self._location)
+                except OSError:  # it exists, or the file system has no links
+                    if not self.exists():
+                        draft.rename(self._location)
+                flush(self._location.parent)
         except OSError as error:
             raise self.error("unwritable", f"cannot be made: {error.strerror}") from error
-        finally:
-            with suppress(OSError):
-                draft.unlink()
 
     def reading(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN")
@@ -94,6 +105,8 @@ class Database:
         with self._transaction("BEGIN IMMEDIATE") as transaction:
             if not self._is_checked and self._location.stat().st_size < _CHECKED_BYTES:
                 self.check(transaction, "quick_check")
+            if not self._is_checked:
+                sweep(self._location.parent)  # a killed command's draft may hold voices
             self._is_checked = True
             yield transaction
 
@@ -140,7 +153,7 @@ class Database:
             cause = "is not a file" if self._location.exists() else f"no such {self.kind.name}"
             raise self.error("unavailable", cause)
         connection = sqlite3.connect(
-            f"{self._location.as_uri()}?mode=rw",
+            f"{sqlite_uri(self._location)}?mode=rw",
             timeout=_PATIENCE_SECONDS,
             isolation_level=None,
             check_same_thread=False,
@@ -203,6 +216,9 @@ class Database:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            cause = f"needs SQLite 3.35 or newer, and this Python has {sqlite3.sqlite_version}"
+            raise self.error("unavailable", cause)
         try:
             yield
         except (DamagedBlobError, UnicodeDecodeError) as error:
@@ -213,4 +229,7 @@ class Database:
                 raise self._other_file() from error
             if code in _CAUSES:
                 raise self.error(*_CAUSES[code]) from error
-            raise self.damaged(str(error)[:100]) from error
+            # Python's own errors, as about a text that is none, have no code.
+            if code in _DAMAGE or _ALTERED.search(str(error)):
+                raise self.damaged(str(error)[:100]) from error
+            raise self.error("unavailable", f"SQLite failed on it ({error})") from error

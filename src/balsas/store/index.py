@@ -1,7 +1,7 @@
 """What the indexes have in common. Each is derived data, kept in the store's own file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar
 
 from balsas.core.arrays import Array
@@ -18,8 +18,8 @@ class Index(ABC):
     name: ClassVar[str]
 
     @abstractmethod
-    def build(self, transaction: Transaction, routes: Iterable[Routes]) -> None:
-        """After `clear`."""
+    def build(self, transaction: Transaction, routes: Callable[[], Iterable[Routes]]) -> None:
+        """After `clear`. Each call of `routes` is a pass over the store."""
 
     @abstractmethod
     def add(self, transaction: Transaction, routes: Routes) -> None: ...

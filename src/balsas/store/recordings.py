@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from balsas.audio.fingerprint import Fingerprint
 from balsas.core.speech import Interval
 from balsas.formats.blobs import to_blob
-from balsas.formats.folders import Stamp, stamp_of
+from balsas.formats.folders import Stamp, is_emptied, stamp_of
 from balsas.store import voiceprints
 from balsas.store.database import Kind, Transaction, parsed
 from balsas.store.vault import Vault
@@ -212,16 +212,17 @@ def has_loose_ends(transaction: Transaction) -> bool:
 
 def drop_moved(transaction: Transaction) -> list[bool]:
     """The old names of contents that have turned up under new ones; and if each was missing."""
-    transaction.create_function("is_gone", 2, _is_gone)
-    where = "content IN (SELECT content FROM arrived) AND (missing OR is_gone(folder, name))"
+    transaction.create_function("is_there", 2, lambda *key: os.path.lexists(joined(*key)))
+    where = "content IN (SELECT content FROM arrived) AND (missing OR NOT is_there(folder, name))"
     transaction.execute(f"INSERT OR IGNORE INTO replaced SELECT content FROM files WHERE {where}")
     gone = transaction.execute(f"DELETE FROM files WHERE {where} RETURNING missing").fetchall()
     transaction.execute("DELETE FROM arrived")
     return [bool(missing) for (missing,) in gone]
 
 
-def _is_gone(folder: bytes, name: bytes) -> bool:
-    return os.path.isdir(folder) and not os.path.lexists(joined(folder, name))  # noqa: PTH112
+def is_gone(folder: bytes, name: bytes) -> bool:
+    """For good, and not only as its share is unmounted."""
+    return not os.path.lexists(joined(folder, name)) and not is_emptied(os.fsdecode(folder))
 
 
 def forget_files(transaction: Transaction, where: str, *values: object) -> int:
@@ -319,6 +320,8 @@ def voice(transaction: Transaction, key: int) -> tuple[VoiceEntry, str, list[Pla
     places = [
         Place(joined(*row[:2]), bool(row[2])) for row in transaction.execute(query, (content,))
     ]
+    if len(places) > 1:
+        places.sort(key=lambda place: not os.path.lexists(place.path))
     name, channel, seconds = facts
     return VoiceEntry(name, channel, seconds, [*map(tuple, parsed(intervals))]), sha256, places
 

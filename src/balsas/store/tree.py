@@ -1,7 +1,7 @@
 """The speaker tree of Ermolenko and Klimenko (2013). A node is the mean of its speakers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -46,8 +46,8 @@ class _Node(NamedTuple):
 class SpeakerTree(Index):
     name: ClassVar[str] = "tree"
 
-    def build(self, transaction: Transaction, routes: Iterable[Routes]) -> None:
-        keys, vectors = map(np.concatenate, zip(*routes, strict=True))
+    def build(self, transaction: Transaction, routes: Callable[[], Iterable[Routes]]) -> None:
+        keys, vectors = map(np.concatenate, zip(*routes(), strict=True))
         pending: list[tuple[int | None, Array]] = [(None, np.arange(len(keys)))]
         for parent, rows in pending:
             own = vectors[rows] if parent else vectors

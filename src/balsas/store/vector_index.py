@@ -1,6 +1,6 @@
 """A shortlist by cosine: 4-bit product quantisation, scanned by FAISS."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -18,7 +18,11 @@ SCHEMA = f"""{_VAULT.schema}
 CREATE TABLE index_blocks (block INTEGER PRIMARY KEY, arrays INTEGER NOT NULL, stamp INTEGER);
 """
 
-_CODEBOOK = -1  # the block that holds it
+_CODEBOOK, _FIT = -1, -2  # the blocks that hold it, and how well it has served
+_SAMPLE = 20_000  # vectors that it is fitted on
+# It is fitted again once the store has gained as many again, or once what was added has
+# raised the whole store's error by this share.
+_DRIFT_SHARE = 0.1
 _BLOCK = 8192  # ids; a change rewrites one block
 _WIDTH, _CENTRES = 3, 16  # dimensions to a half byte
 
@@ -46,11 +50,14 @@ class _Codebook:
         ]
         return cls(mean, axes, np.array(centres))
 
-    def encode(self, vectors: Array) -> Array:
+    def encode(self, vectors: Array) -> tuple[Array, Array]:
+        """The codes, and the squared error of each."""
         parts = np.split((vectors - self.mean) @ self.axes, len(self.centres), axis=1)
         labels = np.column_stack([*map(nearest, parts, self.centres)]).astype(np.uint8)
-        codes: Array = labels[:, ::2] | labels[:, 1::2] << 4
-        return codes
+        decoded = self.centres[np.arange(len(self.centres)), labels].reshape(len(labels), -1)
+        return labels[:, ::2] | labels[:, 1::2] << 4, ((np.hstack(parts) - decoded) ** 2).sum(
+            axis=1
+        )
 
 
 @dataclass(frozen=True)
@@ -66,17 +73,36 @@ class VectorIndex(Index):
     def __init__(self) -> None:
         self._loaded: tuple[int | None, dict[_Rows, _Scanner]] = None, {}
 
-    def build(self, transaction: Transaction, routes: Iterable[Routes]) -> None:
-        for number, batch in enumerate(routes):
-            if not number:
-                self._write(transaction, _CODEBOOK, vars(_Codebook.fit(batch[1])))
-            self.add(transaction, batch)
+    def build(self, transaction: Transaction, routes: Callable[[], Iterable[Routes]]) -> None:
+        """One pass draws a sample from all over the store, and a second one encodes."""
+        rng, draws, size = np.random.default_rng(0), np.zeros(0), 0
+        sample: Array = np.zeros(0)
+        for _, vectors in routes():
+            sample = np.concatenate([sample, vectors]) if size else vectors
+            draws, size = np.r_[draws, rng.random(len(vectors))], size + len(vectors)
+            kept = np.argsort(draws)[:_SAMPLE]
+            sample, draws = sample[kept], draws[kept]
+        codebook = _Codebook.fit(sample)
+        self._write(transaction, _CODEBOOK, vars(codebook))
+        for keys, vectors in routes():
+            self._store(transaction, keys, codebook.encode(vectors)[0])
+        usual = codebook.encode(sample)[1].mean()
+        self._write(transaction, _FIT, {"fit": np.array([size, usual, 0, 0])})
 
     def add(self, transaction: Transaction, routes: Routes) -> None:
-        keys, vectors = routes
-        if not (stored := self._take(transaction, _CODEBOOK, erase=False)):
+        stored, fit = self._take(transaction, _CODEBOOK, erase=False), self._take(transaction, _FIT)
+        if not (stored and fit):
             raise StaleIndexError
-        codes = _Codebook(**stored).encode(vectors)
+        codes, errors = _Codebook(**stored).encode(routes[1])
+        excess = (errors / (fit["fit"][1] + 1e-12) - 1).sum()
+        self._write(transaction, _FIT, {"fit": fit["fit"] + [0, 0, len(codes), excess]})
+        self._store(transaction, routes[0], codes)
+
+    def is_due(self, transaction: Transaction) -> bool:
+        size, _, added, excess = self._take(transaction, _FIT, erase=False).get("fit", np.zeros(4))
+        return bool(added >= size or excess >= _DRIFT_SHARE * size)
+
+    def _store(self, transaction: Transaction, keys: Array, codes: Array) -> None:
         for block in np.unique(keys // _BLOCK).tolist():
             own = keys // _BLOCK == block
             new, old = {"keys": keys[own], "codes": codes[own]}, self._take(transaction, block)
@@ -119,7 +145,7 @@ class VectorIndex(Index):
         """The newest block has its own, so that an addition leaves the rest as it is in memory."""
         loaded_at, scanners = self._loaded
         if loaded_at != revision:
-            query = "SELECT arrays, stamp FROM index_blocks ORDER BY block"
+            query = f"SELECT arrays, stamp FROM index_blocks WHERE block != {_FIT} ORDER BY block"
             rows = tuple(transaction.execute(query))
             groups = [(rows[0], *own) for own in (rows[1:-1], rows[1:][-1:]) if own]
             scanners = {own: scanners.get(own) or _load(transaction, own) for own in groups}

@@ -113,7 +113,7 @@ class Voiceprints:
     def batches(
         self, transaction: Transaction, keys: Sequence[int] | None = None
     ) -> Iterator[dict[int, Voiceprint]]:
-        """In bounded memory. The first batch is a fair sample for training an index."""
+        """In bounded memory."""
         system, batch, held = self.system, {}, 0
         for key, blob in self.blobs(transaction, keys):
             batch[key] = system.unpack(from_blob(blob))
@@ -169,7 +169,7 @@ class Voiceprints:
         self._drop(transaction, index)
         size = self.state(transaction).size
         if size and (index is self.vectors or size <= tree.MOST_SPEAKERS):
-            index.build(transaction, map(self._routes, self.batches(transaction)))
+            index.build(transaction, lambda: map(self._routes, self.batches(transaction)))
             self._mark(transaction, index)
 
     def check(self, transaction: Transaction, other_arrays: int) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from balsas.backend.shared_channel import PROBABLY_SHARED
 from balsas.core.errors import UsageError
 from balsas.core.findings import warnings_of
 from balsas.core.method import Compute
+from balsas.core.reading import Reading, takes_reading
 from balsas.core.refusals import naming
 from balsas.core.results import Comparison, KnownExhibit, QuestionedExhibit, Speaker
 from balsas.core.speech import Condition
@@ -29,6 +31,7 @@ from balsas.workflows.systems import Settings, open_system_or_built_in
 _NOTABLE_DOUBT = 0.85
 
 
+@takes_reading
 def compare(
     known: AudioInput | Iterable[AudioInput],
     questioned: AudioInput,
@@ -47,6 +50,7 @@ def compare(
     questioned_labels: PathLike | None = None,
     force: bool = False,
     threads: int | None = None,
+    **reading: Unpack[Reading],
 ) -> Comparison:
     """Weigh one or more `known` recordings of a person against a `questioned` one.
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from balsas.audio.export import export_voices
 from balsas.audio.recording import Recording, survey
@@ -10,12 +11,15 @@ from balsas.audio.source import AudioInput, as_source
 from balsas.core.errors import UsageError
 from balsas.core.findings import Code, warnings_of
 from balsas.core.method import Compute
+from balsas.core.reading import Reading, takes_reading
 from balsas.core.refusals import naming
 from balsas.core.results import Diarization, DiarizedSpeaker, Turn
 from balsas.core.speech import Interval
 from balsas.core.turns import bridged
-from balsas.formats.files import PathLike, check_output, replacing
-from balsas.formats.labels import label_writer, read_labels, recording_id
+from balsas.formats.drafts import replacing
+from balsas.formats.files import PathLike, check_output
+from balsas.formats.label import recording_id
+from balsas.formats.labels import label_writer, read_labels
 from balsas.methods.registry import BUILT_IN, DEFAULT
 from balsas.pipeline.analysis import Found, analyse, usable_speech
 from balsas.pipeline.diarizers import diarizer_for, diarizer_name
@@ -25,6 +29,7 @@ from balsas.workflows.systems import open_system_or_built_in
 MAX_SPEAKERS = 100
 
 
+@takes_reading
 def diarize(
     audio: AudioInput,
     *,
@@ -36,6 +41,7 @@ def diarize(
     export: PathLike | None = None,
     exact: bool = False,
     threads: int | None = None,
+    **reading: Unpack[Reading],
 ) -> Diarization:
     """Find the voices, or the given number of `speakers`, and their turns.
 

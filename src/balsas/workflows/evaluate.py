@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError, UsageError
 from balsas.core.progress import Progress, silent
+from balsas.core.reading import Reading, takes_reading
 from balsas.core.results import Evaluation, Performance
 from balsas.formats.files import PathLike
 from balsas.formats.scores import read_scores
@@ -31,6 +32,7 @@ class _Truth:
         return len(np.unique(self.speakers[0][self.is_target]))
 
 
+@takes_reading
 def evaluate(
     trials: PathLike,
     *,
@@ -46,8 +48,10 @@ def evaluate(
     known_text: str | None = None,
     text_method: str | None = None,
     raw: bool = False,
+    audio_root: PathLike | None = None,
     threads: int | None = None,
     progress: Progress = silent,
+    **reading: Unpack[Reading],
 ) -> Evaluation:
     """Judge score files, methods and trained systems side by side; by default, `neural`.
 
@@ -55,7 +59,7 @@ def evaluate(
     """
     if not 0 < prior < 1:
         raise UsageError("bad_prior", f"the prior must lie between 0 and 1, not {prior}")
-    listed = read_trials(Path(trials))
+    listed = read_trials(Path(trials), audio_root)
     truth = _truth(Path(trials), listed)
     if plots is not None:
         Path(plots).mkdir(parents=True, exist_ok=True)

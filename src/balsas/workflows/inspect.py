@@ -2,10 +2,12 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Unpack
 
 from balsas.audio.recording import survey
 from balsas.audio.source import AudioInput, as_source
 from balsas.core.findings import warnings_of
+from balsas.core.reading import Reading, takes_reading
 from balsas.core.results import Result
 from balsas.core.speech import Interval, Speech
 from balsas.formats.files import PathLike
@@ -46,8 +48,13 @@ class Inspection(Measures, Result):
     warnings: list[str]
 
 
+@takes_reading
 def inspect(
-    audio: AudioInput, *, plot: PathLike | None = None, at: float | None = None
+    audio: AudioInput,
+    *,
+    plot: PathLike | None = None,
+    at: float | None = None,
+    **reading: Unpack[Reading],
 ) -> Inspection:
     """Format, net speech and condition. A recording without speech is reported, not refused.
 

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from threading import Event, Lock
 from typing import TypeVar
 
@@ -61,12 +62,11 @@ def map_in_order(
     workers = count_threads(threads)
     pending: deque[Future[Result]] = deque()
     over = Event()
-    pool = ThreadPoolExecutor(
-        workers, initializer=abandoned.set, initargs=((*abandoned.get(), over),)
-    )
+    context, pool = copy_context(), ThreadPoolExecutor(workers)
+    context.run(abandoned.set, (*abandoned.get(), over))
     try:
         for item in items:
-            pending.append(pool.submit(function, item))
+            pending.append(pool.submit(context.copy().run, function, item))
             if len(pending) > ahead * workers:
                 yield pending.popleft().result()
         while pending:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from balsas.core.errors import BalsasError, InputError, UsageError
 from balsas.core.findings import warnings_of
 from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent
+from balsas.core.reading import Reading, takes_reading
 from balsas.core.speech import Speech
 from balsas.core.words import Words
 from balsas.formats.files import PathLike
@@ -67,6 +68,7 @@ class Scores:
         }
 
 
+@takes_reading
 def score(
     trials: PathLike | TrialList | Iterable[tuple[AudioInput, AudioInput]],
     *,
@@ -77,6 +79,7 @@ def score(
     known_text: str | None = None,
     text_method: str | None = None,
     raw: bool = False,
+    audio_root: PathLike | None = None,
     exact: bool = False,
     known_channel: int | None = None,
     known_speaker: str | int | None = None,
@@ -86,20 +89,26 @@ def score(
     questioned_labels: PathLike | None = None,
     threads: int | None = None,
     progress: Progress = silent,
+    **reading: Unpack[Reading],
 ) -> Scores:
     """The llr of each trial in a list's file, or of each (known, questioned) pair of recordings.
 
     With `raw`, the method's own value instead. The texts are for trials that carry none.
+    Paths are relative to `audio_root`, or else to the list.
     """
     held: dict[str, Source] = {}
     if isinstance(trials, TrialList):
         listed = trials
     elif isinstance(trials, str | os.PathLike):
-        listed = read_trials(Path(trials))
+        listed = read_trials(Path(trials), audio_root)
     else:
         listed, held = _name_pairs(list(trials))
+        listed = replace(listed, folder=Path(audio_root or ""))
     compute = Compute(count_threads(threads), exact)
-    paths = {name: listed.locate(name) for name in {*listed.known, *listed.questioned}}
+    paths = {
+        name: name if name in held else listed.locate(name)
+        for name in {*listed.known, *listed.questioned}
+    }
     order = sorted(set(paths.values()))
     known_words, words = _words(listed, text, known_text)
     check_text_method(text_method, any(words) and not raw)

@@ -10,11 +10,11 @@ from typing import Any
 
 from balsas.audio.detector import shipped_detector
 from balsas.backend.fusion import Weighting
-from balsas.core.errors import HubError, OtherWeightsError, UsageError
+from balsas.core.errors import HubError, OtherWeightsError, UnavailableError, UsageError
 from balsas.core.method import Compute, Recipe
 from balsas.core.speech import Speech
 from balsas.formats.files import PathLike, identity_of
-from balsas.methods.neural.download import HOW_TO_GET
+from balsas.methods.neural.download import HOW_TO_GET, NETWORK
 from balsas.methods.registry import (
     BUILT_IN,
     DEFAULT,
@@ -57,8 +57,8 @@ def open_system_or_built_in(
     with naming_remedies():
         try:
             return open_system(method, system, settings, compute), []
-        except HubError as error:
-            if method or system:
+        except UnavailableError as error:
+            if method or system or os.environ.get(NETWORK.variable):
                 raise
             warning = f"{error}, so the less accurate {BUILT_IN} is used; to get it, {HOW_TO_GET}"
             return open_system(BUILT_IN, None, settings, compute), [warning]

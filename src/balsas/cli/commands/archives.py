@@ -30,6 +30,7 @@ _Gallery = Annotated[
 
 
 @app.command()
+@options.reading_files
 def index(
     archive: options.ArchiveFile,
     folder: Annotated[Path, Argument(help="Recordings, at any depth.")],
@@ -56,6 +57,7 @@ def index(
 
 
 @app.command()
+@options.reading_files
 def search(
     archive: options.ArchiveFile,
     known: Annotated[list[str] | None, Argument(help="Recordings of the voice.")] = None,

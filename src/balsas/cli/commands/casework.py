@@ -14,6 +14,7 @@ app = group()
 
 
 @app.command()
+@options.reading_files
 def new(
     known: Annotated[list[Path], Argument(help="One or more recordings of the known speaker.")],
     questioned: Annotated[Path, Argument(help="The recording in question.")],

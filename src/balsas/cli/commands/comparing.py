@@ -18,13 +18,17 @@ from balsas.cli.console import (
     tell,
 )
 from balsas.core.errors import UsageError
+from balsas.core.reading import reading_as
 from balsas.core.settings import parse_pairs
-from balsas.formats.files import check_output, read_lines, replacing
+from balsas.formats.drafts import replacing
+from balsas.formats.files import check_output
+from balsas.formats.text import read_lines
 
 app = group()
 
 
 @app.command()
+@options.reading_files
 def compare(
     known: Annotated[list[str], Argument(help="One or more recordings of the known speaker.")],
     questioned: Annotated[str, Argument(help="The recording in question.")],
@@ -71,9 +75,19 @@ def compare(
     present(result, as_json, texts.comparison_text)
 
 
+def _read_scores(path: Path) -> None:
+    """A workbook reads as text too, but is somebody's work."""
+    with reading_as({"text_encoding": "utf-8"}):
+        if path.suffix.lower() == ".xlsx" or not read_lines(path):
+            raise UsageError("unwritable", str(path))
+
+
 @app.command()
+@options.reading_files
 def score(
-    trials: Annotated[Path, Argument(help="A trial list; its paths are relative to it.")],
+    trials: Annotated[
+        Path, Argument(help="A trial list; by default its paths are relative to it.")
+    ],
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write the lines here.")
     ] = None,
@@ -84,6 +98,7 @@ def score(
     known_text: options.KnownText = None,
     text_method: options.TextMethod = None,
     raw: options.Raw = False,
+    audio_root: options.AudioRoot = None,
     known_channel: options.KnownChannel = None,
     known_speaker: options.KnownSpeaker = None,
     known_labels: options.KnownLabels = None,
@@ -97,7 +112,7 @@ def score(
     """Print `known questioned llr` for each trial of a list."""
     with refusals(as_json):
         if output:
-            check_output(output, read_lines, "a text file")
+            check_output(output, _read_scores, "a text file")
             if output.exists() and trials.exists() and output.samefile(trials):
                 raise UsageError("unwritable", f"{output}: is the trial list; name another file")
         with progress_bars() as progress:
@@ -110,6 +125,7 @@ def score(
                 known_text=known_text,
                 text_method=text_method,
                 raw=raw,
+                audio_root=audio_root,
                 exact=exact,
                 known_channel=known_channel,
                 known_speaker=known_speaker,
@@ -135,6 +151,7 @@ def score(
 
 
 @app.command()
+@options.reading_files
 def evaluate(
     trials: Annotated[Path, Argument(help="A trial list with labels.")],
     scores: Annotated[
@@ -151,6 +168,7 @@ def evaluate(
     known_text: options.KnownText = None,
     text_method: options.TextMethod = None,
     raw: options.Raw = False,
+    audio_root: options.AudioRoot = None,
     plots: Annotated[
         Path | None, Option("--plots", metavar="DIR", help="Draw DET, CMC and Tippett plots here.")
     ] = None,
@@ -172,6 +190,7 @@ def evaluate(
             known_text=known_text,
             text_method=text_method,
             raw=raw,
+            audio_root=audio_root,
             plots=plots,
             prior=prior,
             draws=draws,

@@ -18,6 +18,7 @@ _Exact = options.AlwaysExact
 
 
 @app.command()
+@options.reading_files
 def enroll(
     gallery: options.GalleryFile,
     name: options.Name,
@@ -63,6 +64,7 @@ def prompt(gallery: options.GalleryFile, name: options.Name, as_json: options.Js
 
 
 @app.command()
+@options.reading_files
 def verify(
     gallery: options.GalleryFile,
     name: options.Name,
@@ -103,6 +105,7 @@ def verify(
 
 
 @app.command()
+@options.reading_files
 def identify(
     gallery: options.GalleryFile,
     audio: _Audio,

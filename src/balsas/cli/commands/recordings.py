@@ -13,6 +13,7 @@ app = group()
 
 
 @app.command()
+@options.reading_files
 def inspect(
     audio: Annotated[str, Argument(help="Any audio or video file.")],
     plot: Annotated[
@@ -30,6 +31,7 @@ def inspect(
 
 
 @app.command()
+@options.reading_files
 def diarize(
     audio: Annotated[str, Argument(help="Any audio or video file.")],
     speakers: Annotated[

@@ -14,6 +14,7 @@ app, model = group(), group()
 
 
 @app.command()
+@options.reading_files
 def train(
     population: Annotated[Path, Argument(help="Speakers' folders, a manifest or Kaldi data.")],
     output: Annotated[Path, Option("--output", "-o", metavar="SYSTEM", help="The file to write.")],

@@ -63,6 +63,7 @@ def remove(
 
 
 @app.command("import")
+@options.reading_files
 def import_from(
     gallery: options.GalleryFile,
     source: Annotated[Path, Argument(help="An export, a folder of speakers, or a CSV file.")],

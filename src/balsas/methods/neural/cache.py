@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from balsas.formats.files import replacing
+from balsas.formats.drafts import replacing
 
 _REWRITE_VERSION = 2  # raise it when a rewrite in `graph` changes
 

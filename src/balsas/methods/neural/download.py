@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,14 +59,15 @@ def local_copy(model: Model) -> Path | None:
     """The file that is named or cached, if any. Nothing is downloaded, and nothing checked."""
     if chosen := os.environ.get(model.variable):
         return Path(chosen).expanduser()
-    return cached if (cached := _in_cache(model)).is_file() else None
+    return cached if os.path.isfile(cached := _in_cache(model)) else None  # noqa: PTH113
 
 
 def fetch_model(model: Model = NETWORK) -> ModelFile:
     """No connection is opened when a sound copy is in the cache."""
     cached = _in_cache(model)
-    if cached.is_file() and (found := _hashed(cached)).sha256 == model.sha256:
-        return found
+    with suppress(OSError):
+        if (found := _hashed(cached)).sha256 == model.sha256:
+            return found
 
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
@@ -79,15 +81,16 @@ def fetch_model(model: Model = NETWORK) -> ModelFile:
         path = hf_hub_download(
             *place, revision=model.revision, token=False, force_download=cached.is_file()
         )
+        found = _hashed(Path(path))
     except Exception as error:  # the client raises its own, its transport's and the disk's
         cause = error.__cause__ or error
         reason = str(cause).strip().partition("\n")[0] or type(cause).__name__
         message = f"the {model.title} could not be downloaded ({reason})"
         raise HubError("model_unavailable", message) from error
-    found = _hashed(Path(path))
     if found.sha256 != model.sha256:
-        found.path.resolve().unlink()
-        found.path.unlink(missing_ok=True)
+        with suppress(OSError):
+            found.path.resolve().unlink()
+            found.path.unlink(missing_ok=True)
         raise HubError("model_unavailable", f"the downloaded {model.title} has the wrong SHA-256")
     return found
 

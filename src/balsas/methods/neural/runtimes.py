@@ -13,6 +13,10 @@ Runner = Callable[[Array], Array]
 
 CUDA = "CUDAExecutionProvider"
 
+# A process's first call to OpenVINO runs a static initialiser that needs the GIL. A second thread
+# would wait for that initialiser while it holds the GIL, for good.
+_first_inference, _has_inferred = threading.Lock(), threading.Event()
+
 
 def _onnxruntime() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
@@ -20,6 +24,11 @@ def _onnxruntime() -> Any:
 
     onnxruntime.disable_telemetry_events()
     return onnxruntime
+
+
+def runtime_version() -> str:
+    """Whichever package provides ONNX Runtime."""
+    return str(_onnxruntime().__version__)
 
 
 def on_gpu(graph: Callable[[], bytes]) -> "OnnxSession | None":
@@ -103,11 +112,19 @@ class OpenVino:
         model = self._core.import_model(compiled, "CPU", self._configuration(threads))
         local = threading.local()
 
-        def run(inputs: Array) -> Array:
+        def infer(inputs: Array) -> Array:
             if not hasattr(local, "request"):
                 local.request = model.create_infer_request()
             outputs: Array = local.request.infer([inputs], share_inputs=True)[0]
             return outputs
+
+        def run(inputs: Array) -> Array:
+            if not _has_inferred.is_set():
+                with _first_inference:
+                    outputs = infer(inputs)
+                    _has_inferred.set()
+                return outputs
+            return infer(inputs)
 
         return run
 

@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 from balsas.audio.source import AudioInput, Source, as_sources
 from balsas.core.errors import UsageError
 from balsas.core.findings import warnings_of
 from balsas.core.names import clean_name
 from balsas.core.progress import Progress, silent
+from balsas.core.reading import Reading, takes_reading
 from balsas.core.refusals import naming
 from balsas.decisions.rates import parse_rate
 from balsas.formats.files import PathLike
@@ -34,6 +36,7 @@ class Archive(Store):
     starts_quickly = True
 
     @announcing
+    @takes_reading
     def index(
         self,
         folder: PathLike,
@@ -41,11 +44,13 @@ class Archive(Store):
         scheduler: str | None = None,
         retry: bool = False,
         progress: Progress = silent,
+        **reading: Unpack[Reading],
     ) -> results.Indexing:
         """Handle what is new or changed. `retry` tries the unusable files again."""
         return indexing.index(self, os.fspath(folder), scheduler, retry, progress)
 
     @announcing
+    @takes_reading
     def search(
         self,
         known: AudioInput | Iterable[AudioInput] = (),
@@ -58,6 +63,7 @@ class Archive(Store):
         known_speaker: KnownSpeakers = None,
         known_labels: KnownLabels = None,
         force: bool = False,
+        **reading: Unpack[Reading],
     ) -> results.Search:
         """For the voice in the `known` recordings, or for a `gallery`'s `speaker`.
 
@@ -146,10 +152,8 @@ class Archive(Store):
             for root in recordings.roots(transaction):
                 if recordings.has_missing(transaction, root):
                     scanning.check_reachable(root)
-            transaction.create_function(
-                "is_there", 2, lambda *key: os.path.lexists(recordings.joined(*key))
-            )
-            count = recordings.forget_files(transaction, "missing AND NOT is_there(folder, name)")
+            transaction.create_function("is_gone", 2, recordings.is_gone)
+            count = recordings.forget_files(transaction, "missing AND is_gone(folder, name)")
             indexing.erase_unused(self, transaction)
         return count
 

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 from balsas.audio.fingerprint import Fingerprint
 from balsas.core.errors import BalsasError, InputError, UnavailableError
 from balsas.core.progress import Progress
+from balsas.core.reading import current_reading
 from balsas.formats.folders import Stamp
 from balsas.store import recordings
 from balsas.store.database import Transaction
 from balsas.workflows.archive import announcements
 from balsas.workflows.archive.results import Indexing
-from balsas.workflows.archive.scanning import Changes, check_reachable, scan
+from balsas.workflows.archive.scanning import Changes, check_reachable, scan, unmounted
 from balsas.workflows.stores import Store
 
 if TYPE_CHECKING:  # a run that finds nothing new needs none of these
@@ -122,6 +123,10 @@ def index(
             recordings.add_root(transaction, root)
             moved = recordings.drop_moved(transaction)
             erase_unused(store, transaction)
+    with store.database.reading() as transaction:  # unless their files have turned up elsewhere
+        emptied = [
+            one for one in changes.emptied if any(recordings.stamps_in(transaction, one).values())
+        ]
     return Indexing(
         store.header()["method"],
         indexed=writer.counts["indexed"],
@@ -133,7 +138,11 @@ def index(
         unusable=writer.counts["unusable"],
         voices=writer.counts["voices"],
         seconds=round(writer.seconds, 2),
-        refusals=changes.unreachable + sorted(writer.refusals, key=str),
+        refusals=[
+            *changes.unreachable,
+            *map(unmounted, emptied[:_MOST_MESSAGES]),
+            *sorted(writer.refusals, key=str),
+        ],
         warnings=sorted(set(writer.warnings)),
     )
 
@@ -210,7 +219,9 @@ def _open_pool(store: Store, scheduler: str | None, files: int) -> "Pool":
 
     with store.database.reading() as transaction:
         archives = store.voiceprints.archives(transaction)
-    setup = Setup(store.path, archives, store.system.fingerprint, release(), store.is_exact)
+    setup = Setup(
+        store.path, archives, store.system.fingerprint, release(), store.is_exact, current_reading()
+    )
     if scheduler is None:
         return LocalPool(setup, min(store.compute.threads, files))
     try:

@@ -1,6 +1,9 @@
 """Spreading files over workers that may die, with a bounded number in flight."""
 
+import os
 import signal
+import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -13,7 +16,7 @@ from balsas.workflows.archive.worker import Analysis, Job, Setup
 
 _AHEAD = 3  # files for each worker's thread
 _TICK_SECONDS = 1.0
-_IDLE_SECONDS = 20  # after which a worker whose parent was killed goes too
+_IDLE_SECONDS = 20
 
 
 class Pool(ABC):
@@ -97,7 +100,7 @@ class LocalPool(Pool):
             self._workers,
             timeout=_IDLE_SECONDS,
             initializer=_keep,
-            initargs=(self._setup,),
+            initargs=(self._setup, os.getpid()),
             env={"OPENBLAS_NUM_THREADS": "1"},
         )
 
@@ -105,9 +108,17 @@ class LocalPool(Pool):
 _kept: list[Setup] = []
 
 
-def _keep(setup: Setup) -> None:
+def _keep(setup: Setup, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     _kept.append(setup)
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A process gets another parent when its own is killed. On Windows, idleness ends it."""
+    while os.name != "posix" or os.getppid() == parent:
+        time.sleep(_TICK_SECONDS / 4)
+    os._exit(1)
 
 
 def _analyse_here(job: Job) -> Analysis:

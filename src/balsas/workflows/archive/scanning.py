@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from balsas.core.errors import InputError
-from balsas.formats.folders import Stamp, may_be_recording, walk
+from balsas.formats.folders import Stamp, is_emptied, may_be_recording, walk
 from balsas.store import recordings
 from balsas.store.database import Database
 
@@ -19,6 +19,7 @@ class Changes:
     unchanged: int = 0
     passed_over: int = 0
     vanished: dict[str, list[str]] = field(default_factory=dict)  # names, by folder
+    emptied: list[str] = field(default_factory=list)  # folders that may only be unmounted
     unreachable: list[InputError] = field(default_factory=list)
     queue: sqlite3.Connection = field(default_factory=lambda: sqlite3.connect(""))
 
@@ -75,6 +76,14 @@ def scan(database: Database, root: str, changes: Changes) -> None:
                 changes.vanished[folder] = [name for name in known if known[name]]
     if any(changes.vanished.values()):
         check_reachable(root)
+    changes.emptied = sorted(f for f, names in changes.vanished.items() if names and is_emptied(f))
+    for folder in changes.emptied:
+        del changes.vanished[folder]
+
+
+def unmounted(folder: str) -> InputError:
+    remedy = "is it mounted? If its recordings are gone for good, delete the empty folder"
+    return InputError("not_found", f"{folder}: is empty or gone, but held recordings; {remedy}")
 
 
 def check_reachable(root: str) -> None:

@@ -9,11 +9,11 @@ import numpy as np
 
 from balsas.audio.export import export_voices
 from balsas.audio.recording import survey
-from balsas.audio.source import as_source
+from balsas.audio.source import as_source, hash_of
 from balsas.backend.evidence import any_of
 from balsas.backend.tail import Strangers
 from balsas.core.errors import InputError, UsageError
-from balsas.formats.labels import recording_id
+from balsas.formats.label import recording_id
 from balsas.store import recordings
 from balsas.store.search import Ranking, View
 from balsas.system.routed import Query, Routed
@@ -87,8 +87,12 @@ def export_hits(system: Routed, hits: Sequence[Hit], folder: Path) -> tuple[list
     for rank, hit in enumerate(hits, 1):
         path = folder / f"{rank:04}-{recording_id(hit.path)[:50]}.wav"
         try:
-            if (source := as_source(hit.path)).sha256() != hit.sha256:
-                raise InputError("damaged", f"{hit.path}: has changed since it was indexed")
+            places = (one for one in (hit.path, *hit.copies) if hash_of(one) == hit.sha256)
+            if (place := next(places, None)) is None:
+                raise InputError(
+                    "not_found", f"{hit.path}: is missing, or has changed since it was indexed"
+                )
+            source = as_source(place)
             if speech := survey(source, system.detector).channels[hit.channel]:
                 export_voices(speech, {path: hit.intervals})
                 written.append(str(path))

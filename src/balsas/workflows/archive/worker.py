@@ -16,6 +16,7 @@ from balsas.core.arrays import Arrays
 from balsas.core.errors import InputError, UnavailableError
 from balsas.core.findings import Code, warnings_of
 from balsas.core.method import Compute
+from balsas.core.reading import Reading, reading_as
 from balsas.core.refusals import attempt
 from balsas.formats.folders import Stamp, stamp_of
 from balsas.methods.registry import BUILT_IN
@@ -41,6 +42,7 @@ class Setup:
     fingerprint: str
     release: str
     exact: bool
+    reading: Reading
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,8 @@ def analyse(setup: Setup, job: Job, threads: int = 1) -> Analysis:
     path, stamp = job.path, job.stamp
     system, done = prepare(setup, threads), Analysis(path, stamp)
     try:
-        source = as_source(path)
+        with reading_as(setup.reading):
+            source = as_source(path)
         done = replace(done, sha256=source.sha256())
         listening = Listening(system, survey(source, system.detector))
         role = Role(False, each_voice=True)

@@ -12,7 +12,7 @@ from balsas.core.errors import InputError, UsageError
 from balsas.core.findings import warnings_of
 from balsas.core.speech import Condition
 from balsas.formats.case import ExhibitEntry
-from balsas.formats.labels import Label
+from balsas.formats.label import Label
 from balsas.pipeline.analysis import Found
 from balsas.pipeline.exhibits import Opened
 from balsas.pipeline.labelled import Labels

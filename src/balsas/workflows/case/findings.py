@@ -12,6 +12,7 @@ from balsas.backend.matched import weigh_together
 from balsas.core.errors import InputError, UsageError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress
+from balsas.core.reading import reading_as
 from balsas.core.speech import Speech
 from balsas.core.verbal import band_of, two_figures
 from balsas.formats.case import Case, ExhibitEntry, bad_key
@@ -88,7 +89,10 @@ def hear_exhibits(case: Case, locate: Locate, screen: Calibrated, threads: int) 
     def submit(job: tuple[str, ExhibitEntry]) -> exhibits.Submitted:
         name, entry = job
         labels = locate(entry.labels) if entry.labels else None
-        return exhibits.submit(name, entry, locate(entry.path), labels, screen)
+        with reading_as(
+            {"rate": entry.rate, "encoding": entry.encoding, "text_encoding": case.text_encoding}
+        ):
+            return exhibits.submit(name, entry, locate(entry.path), labels, screen)
 
     sides = ("K", case.known), ("Q", case.questioned)
     jobs = [(f"{side}{n}", entry) for side, entries in sides for n, entry in enumerate(entries, 1)]

@@ -4,11 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Unpack
 
 from balsas.core.errors import InputError, UsageError
+from balsas.core.reading import Reading, current_reading, takes_reading
 from balsas.core.turns import spell_times
 from balsas.formats.case import toml_string
-from balsas.formats.files import PathLike, replacing
+from balsas.formats.drafts import replacing
+from balsas.formats.files import PathLike
 from balsas.formats.population import read_population
 from balsas.workflows.diarize import diarize
 from balsas.workflows.inspect import inspect
@@ -40,6 +43,7 @@ questioned = [
 """
 
 
+@takes_reading
 def new_case(
     known: PathLike | Iterable[PathLike],
     questioned: PathLike | Iterable[PathLike],
@@ -48,6 +52,7 @@ def new_case(
     population: PathLike | None = None,
     title: str | None = None,
     threads: int | None = None,
+    **reading: Unpack[Reading],
 ) -> Path:
     """Look at the exhibits, and write a case file that says what they hold."""
     path = Path(output)
@@ -60,10 +65,17 @@ def new_case(
         name = os.path.relpath(whole, path.resolve().parent) if is_near else whole
         return toml_string(Path(name).as_posix())
 
+    rate, encoding, text_encoding = map(
+        current_reading().get, ("rate", "encoding", "text_encoding")
+    )
+    told = f", rate = {rate}" * bool(rate) + f", encoding = {toml_string(str(encoding))}" * bool(
+        encoding
+    )
+
     def entries(files: PathLike | Iterable[PathLike], is_known: bool) -> str:
         return "".join(
             "".join(f"  # {line}\n" for line in _describe(file, is_known, threads))
-            + f"  {{ path = {relative(file)} }},\n"
+            + f"  {{ path = {relative(file)}{told} }},\n"
             for file in ([files] if isinstance(files, str | os.PathLike) else files)
         )
 
@@ -72,6 +84,8 @@ def new_case(
         people = {(one.speaker, one.sex or "unknown") for one in read_population(Path(population))}
         counts = Counter(sex for _, sex in sorted(people, key=lambda one: one[1]))
         line = f"population = {relative(population)}  # speakers by sex: {dict(counts)!a}"
+    if text_encoding:
+        line += f"\ntext_encoding = {toml_string(str(text_encoding))}"
     text = _TEMPLATE.format(
         title=toml_string(title or path.resolve().parent.name or "Case"),
         known=entries(known, True),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from balsas.audio.source import hash_of
 from balsas.core.errors import InputError
+from balsas.core.reading import reading_as
 from balsas.formats.case import Case, bad_key
 from balsas.formats.population import Utterance, plain_sex, read_population
 from balsas.formats.tables import heading
@@ -26,7 +27,8 @@ class Population:
 
 
 def choose_population(case: Case, case_path: Path, path: Path) -> Population:
-    chosen = read_population(path)
+    with reading_as({"text_encoding": case.text_encoding}):
+        chosen = read_population(path)
     for key, values in (case.filter or {}).items():
         chosen = _filtered(chosen, key, values, case_path)
     _check_sexes(case, case_path, {one.sex for one in chosen})

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
-from importlib.metadata import version
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +21,10 @@ from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent
 from balsas.formats.archive import read_archive, write_archive
 from balsas.formats.case import Case, read_case
-from balsas.formats.files import PathLike, draft_beside
+from balsas.formats.drafts import drafting, publish
+from balsas.formats.files import PathLike
 from balsas.methods.neural.download import find_model
+from balsas.methods.neural.runtimes import runtime_version
 from balsas.methods.registry import BUILT_IN, DEFAULT
 from balsas.pipeline import models
 from balsas.report import case as report
@@ -41,7 +43,7 @@ CASE, RESULT, INPUTS = "case.toml", "result.json", "inputs.json"
 NETWORK, SCREEN, SYSTEM, NOISE = "network.onnx", "screening.npz", "system.npz", "noise.npz"
 SEGMENTATION = "segmentation.onnx"
 
-_LIBRARIES = "numpy", "scipy", "av", "soxr", "soundfile", "onnxruntime"
+_LIBRARIES = "numpy", "scipy", "av", "soxr", "soundfile"
 
 
 def run_case(
@@ -100,7 +102,8 @@ def run_case(
             software={
                 "balsas": balsas.__version__,
                 "python": platform.python_version(),
-                **{name: version(name) for name in _LIBRARIES},
+                "onnxruntime": runtime_version(),
+                **{name: import_module(name).__version__ for name in _LIBRARIES},
             },
             network=model_hashes.get(NETWORK),
             noise=read.noise,
@@ -159,16 +162,14 @@ def _drafting(output: Path) -> Iterator[Path]:
 
     check()
     place = output.resolve()
-    draft = draft_beside(place)
-    draft.mkdir(mode=0o700, parents=True)
-    try:
+    place.parent.mkdir(parents=True, exist_ok=True)
+    with drafting(place) as draft:
+        draft.mkdir(mode=0o700)
         yield draft
         check()
         if place.exists():
             place.rmdir()
-        draft.rename(place)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        publish(draft, place)
 
 
 def _keep(

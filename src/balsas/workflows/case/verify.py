@@ -23,6 +23,7 @@ from balsas.formats.case import Case, read_case
 from balsas.formats.files import PathLike
 from balsas.migration import cases as old_cases
 from balsas.migration.systems import current_system
+from balsas.migration.times import as_played
 from balsas.system.calibrated import Calibrated
 from balsas.system.storage import load_system
 from balsas.workflows.case import findings
@@ -185,13 +186,13 @@ def _compare_recorded(
 def _used_speech(
     places: Mapping[str, Path], detector: Detector, exhibit: ExhibitRecord
 ) -> dict[str, Speech]:
-    channels = survey(as_source(places[exhibit.path]), detector).channels
-    found = {}
+    recording, found = survey(as_source(places[exhibit.path]), detector), {}
     for voice in exhibit.voices:
-        if voice.used and (speech := channels[voice.channel]):
+        if voice.used and (speech := recording.channels[voice.channel]):
+            spans = as_played(recording, voice.channel, voice.intervals)
             # A whole channel keeps its last few frames, which its intervals round away.
-            is_whole = tuple(voice.intervals) == speech.intervals
-            found[voice.name] = speech if is_whole else part_of(speech, voice.intervals) or speech
+            is_whole = tuple(spans) == speech.intervals
+            found[voice.name] = speech if is_whole else part_of(speech, spans) or speech
     return found
 
 

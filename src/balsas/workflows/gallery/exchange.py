@@ -12,7 +12,8 @@ from balsas.core.errors import InputError, UsageError, unreadable
 from balsas.core.names import clean_metadata, clean_name
 from balsas.formats.archive import read_archive
 from balsas.formats.blobs import DamagedBlobError, from_blob, to_blob
-from balsas.formats.files import check_output, replacing
+from balsas.formats.drafts import replacing
+from balsas.formats.files import check_output
 from balsas.migration.stores import StoreUpgrade
 from balsas.store import speakers
 from balsas.store.database import Transaction

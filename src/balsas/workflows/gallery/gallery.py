@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from balsas.audio.source import AudioInput, as_source, as_sources
 from balsas.core.branch import Branch
 from balsas.core.errors import UsageError
 from balsas.core.names import clean_metadata, clean_name
 from balsas.core.progress import Progress, silent
+from balsas.core.reading import Reading, takes_reading
 from balsas.core.settings import one_for_each
 from balsas.core.words import parse_words
 from balsas.decisions.rates import parse_rate
@@ -32,6 +34,7 @@ class Gallery(Store):
     kind = GALLERY
 
     @announcing
+    @takes_reading
     def enroll(
         self,
         name: str,
@@ -43,6 +46,7 @@ class Gallery(Store):
         known_channel: int | None = None,
         known_speaker: KnownSpeakers = None,
         known_labels: KnownLabels = None,
+        **reading: Unpack[Reading],
     ) -> results.Enrolment:
         """Add a speaker, or takes to one: all of the recordings, or none.
 
@@ -77,6 +81,7 @@ class Gallery(Store):
         return verification.prompt(self, clean_name(name))
 
     @announcing
+    @takes_reading
     def verify(
         self,
         name: str,
@@ -89,6 +94,7 @@ class Gallery(Store):
         questioned_channel: int | None = None,
         questioned_speaker: str | int | None = None,
         questioned_labels: PathLike | None = None,
+        **reading: Unpack[Reading],
     ) -> results.Verification:
         """Accept or reject a claimed identity, admitting at most `false_accept` of impostors."""
         rate = parse_rate(false_accept, "--false-accept")
@@ -99,6 +105,7 @@ class Gallery(Store):
             )
 
     @announcing
+    @takes_reading
     def identify(
         self,
         audio: AudioInput,
@@ -115,6 +122,7 @@ class Gallery(Store):
         questioned_channel: int | None = None,
         questioned_speaker: str | int | None = None,
         questioned_labels: PathLike | None = None,
+        **reading: Unpack[Reading],
     ) -> results.Identification:
         """For each voice, ranked candidates and one name or None.
 
@@ -146,8 +154,14 @@ class Gallery(Store):
             return enrolment.remove(self, clean_name(name), None if take is None else str(take))
 
     @announcing
+    @takes_reading
     def import_from(
-        self, source: PathLike, *, force: bool = False, progress: Progress = silent
+        self,
+        source: PathLike,
+        *,
+        force: bool = False,
+        progress: Progress = silent,
+        **reading: Unpack[Reading],
     ) -> results.Import:
         """From an export, a folder of speakers' recordings, or a spreadsheet."""
         from balsas.workflows.gallery import bulk, exchange

@@ -7,12 +7,15 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from balsas.audio.recording import survey
 from balsas.audio.source import Source, as_source, hash_of
 from balsas.core.errors import BalsasError, InputError, UsageError
 from balsas.core.progress import Progress, tracked
-from balsas.formats.files import draft_beside
-from balsas.formats.labels import Label
+from balsas.core.reading import reading_as
+from balsas.formats.drafts import drafting, publish
+from balsas.formats.label import Label
 from balsas.formats.population import recordings_under
+from balsas.migration.times import as_played
 from balsas.pipeline.labelled import Labels
 from balsas.pipeline.roles import Role
 from balsas.pipeline.selection import Choice
@@ -40,7 +43,6 @@ def reenrol(
         raise UsageError("unwritable", f"{output}: name a new file in a folder that exists")
     with old.database.reading() as transaction:
         people = {one.name: (one, takes) for one, takes in speakers.everyone(transaction)}
-    draft = draft_beside(output)
     refusals: list[BalsasError] = []
 
     @cache
@@ -54,7 +56,7 @@ def reenrol(
             for key, origin, _ in takes:
                 yield name, partial(_again, system, key, origin, by_hash)
 
-    try:
+    with drafting(output) as draft:
         with open_new(draft) as new:
             system, added, warnings = new.system_to_be(), 0, list[str]()
             new.make(system)
@@ -65,31 +67,34 @@ def reenrol(
                 takes, metadata = [take for take, _ in heard], people[name][0].metadata
                 added += len(add_takes(new, system, name, takes, metadata, force=True).added)
                 warnings += [text for _, own in heard for text in own]
-        draft.rename(output)
-    finally:
-        draft.unlink(missing_ok=True)
+        publish(draft, output)
     return Import(system.recipe.name, len(people), added, [], warnings)
 
 
 def _again(
     system: Routed, key: str, origin: Origin, by_hash: Callable[[], dict[str, Path]]
 ) -> Heard:
-    choice = Choice()
-    if origin["chosen"]:
-        # Voices' numbers belong to the old method's diarizer; their times do not.
+    with reading_as(origin.get("reading", {})):
+        sources = [_locate(file, by_hash) for file in origin["files"]]
+    choice, chosen = Choice(), origin["chosen"]
+    if chosen and "diarizer" not in origin:  # of format 1
+        recording = survey(sources[0], system.detector)
+        chosen = [[channel, as_played(recording, channel, spans)] for channel, spans in chosen]
+    if chosen:
+        # Voices' numbers belong to the old diarizer; their times do not.
         labels = [
             Label(start, end, "", channel=channel)
-            for channel, spans in origin["chosen"]
+            for channel, spans in chosen
             for start, end in spans
         ]
-        channel = origin["chosen"][0][0] if len(origin["chosen"]) == 1 else None
+        channel = chosen[0][0] if len(chosen) == 1 else None
         choice = Choice(channel, None, Labels(Path("the gallery"), labels, Counter()))
     known = [
-        (_locate(file, by_hash), Role(True, tuple(file["words"]), choice))
-        for file in origin["files"]
+        (source, Role(True, tuple(file["words"]), choice))
+        for source, file in zip(sources, origin["files"], strict=True)
     ]
     ((take, warnings),) = (job() for job in take_jobs(system, known))
-    kept = {name: origin[name] for name in ("added", "chosen")}
+    kept = {"added": origin["added"], "chosen": chosen, "reading": origin.get("reading", {})}
     return replace(take, id=key, origin=take.origin | kept), warnings
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from balsas.audio.source import MediaSource, Source
 from balsas.core.findings import warnings_of
+from balsas.core.reading import current_reading
 from balsas.core.refusals import naming
 from balsas.core.words import Words
 from balsas.pipeline.exhibits import Opened, known_jobs
@@ -115,6 +116,7 @@ def _hear(
         "chosen": chosen,
         "seconds": round(voice.condition.speech_seconds, 2),
         "diarizer": found.diarizer,
+        "reading": {key: current_reading().get(key) for key in ("rate", "encoding")},
         "added": datetime.now(UTC).isoformat(timespec="seconds"),
     }
     enrolled = np.array([span for one in found.found for span in one.speech.intervals])

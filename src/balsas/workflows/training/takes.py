@@ -160,7 +160,9 @@ def read_session(
     for utterance in session.utterances:
         end = min(utterance.end, utterance.start + room)
         try:
-            clips.append(read_talker(as_source(utterance.path), utterance.start, end))
+            clips.append(
+                read_talker(as_source(utterance.path), utterance.start, end, utterance.channel)
+            )
         except InputError as error:
             warn(str(error))
             continue

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from balsas.audio.decoding import read_mono
 from balsas.audio.detector import shipped_detector
@@ -13,6 +14,7 @@ from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent
+from balsas.core.reading import Reading, takes_reading
 from balsas.core.results import Result
 from balsas.formats.archive import read_archive
 from balsas.formats.files import PathLike, check_output
@@ -42,6 +44,7 @@ class Training(Result):
     warnings: list[str]
 
 
+@takes_reading
 def train(
     population: PathLike,
     output: PathLike,
@@ -54,6 +57,7 @@ def train(
     exact: bool = False,
     threads: int | None = None,
     progress: Progress = silent,
+    **reading: Unpack[Reading],
 ) -> Training:
     """Fit background, cohort and calibration on `population`, and write the system to `output`.
 

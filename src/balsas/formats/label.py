@@ -1,0 +1,35 @@
+"""A labelled stretch of a recording, whatever file it came from."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePath
+
+
+@dataclass(frozen=True)
+class Label:
+    start: float
+    end: float
+    speaker: str
+    text: str = ""  # where the speaker is a tier's name, what the interval itself says
+    recording: str = ""  # where one file may describe several
+    channel: int | None = None
+    is_tiered: bool = False  # from a file whose tiers may describe one stretch in several ways
+
+
+def named(start: float, end: float, speaker: str, text: str = "") -> Label:
+    """Praat and Audacity have no field for the channel, so the name may carry it."""
+    if found := re.fullmatch(r"(.*) \(channel (\d\d?)\)", speaker):
+        return Label(start, end, found[1], text, channel=int(found[2]))
+    return Label(start, end, speaker, text)
+
+
+def channel_number(written: str, first: int = 0) -> int | None:
+    """From 0, for numbers that count from `first`, and for the letters of telephone corpora."""
+    if written.isdecimal():
+        return max(int(written[:9]) - first, 0)
+    return {"a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}.get(written.casefold())
+
+
+def recording_id(name: str) -> str:
+    """RTTM's fields are parted by spaces."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", "_", PurePath(name).stem) or "audio"
