@@ -21,6 +21,7 @@ FOLLOWING = 0.11  # agreement that shows one sound, where its lag is known
 _BITS = 32
 _BINS = slice(8, 44)  # 300 to 2,000 Hz, which every line passes, and two more on each side
 _ORDER = np.r_[2:34:2, 3:34:2]  # neighbours are alike, so each half of a code has every other one
+_DETAIL = (np.eye(36, dtype=np.float32) - moving_mean(np.eye(36), 7)).T[:, _ORDER]  # across bins
 _BLOCK = 4096  # frames that share a lookup table
 _THOROUGH_FRAMES = 1800 * FRAME_RATE  # the work grows with the product of two lengths
 _MARGIN, _CONTEXT = 100, 1500  # frames around a hit: for its sieves, and to follow it
@@ -154,9 +155,7 @@ def _codes(speech: Speech) -> Array:
         # What is faint beside the second around it is the first that noise and codecs change.
         logs = np.log(energies + moving_mean(energies, 101) + 1e-20)
         logs -= moving_mean(logs, 15)
-        logs -= moving_mean(logs.T, 7).T
-        bits = np.packbits(logs[:, _ORDER] > 0, axis=1)
-        own = np.ascontiguousarray(bits).view("<u4")[:, 0] * block.is_speech[: len(logs)]
+        own = np.packbits(logs @ _DETAIL > 0).view("<u4") * block.is_speech[: len(logs)]
         place = codes[block.start : block.start + len(own)]
         place[:] = own[: len(place)]
     return codes

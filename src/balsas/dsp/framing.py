@@ -53,7 +53,15 @@ def regroup(parts: Iterable[Array], *, size: int, overlap: int = 0) -> Iterator[
 def moving_mean(values: Array, length: int) -> Array:
     """Of an odd number of rows around each, with the first and the last row repeated beyond."""
     reach = length // 2
-    padded = values.take(np.arange(-reach - 1, len(values) + reach), axis=0, mode="clip")
-    sums = np.cumsum(padded, axis=0, dtype=float)
-    means: Array = (sums[length:] - sums[:-length]).astype(np.float32) / length
+    sums = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="clip").astype(
+        np.float32
+    )
+    # Sums of 1, 2, 4, … rows, which is several times as quick as a running sum down the columns.
+    total, start, width = sums[: len(values)].copy(), 1, 1
+    while (width := 2 * width) <= length:
+        sums = sums[: -width // 2] + sums[width // 2 :]
+        if length & width:
+            total += sums[start : start + len(values)]
+            start += width
+    means: Array = total / length
     return means
