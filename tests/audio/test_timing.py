@@ -39,6 +39,9 @@ JOINED = [
     ("m4a", "aac"),
     ("mp3", "libmp3lame"),
     ("aac", "aac"),
+    ("w64", "pcm_s16le"),
+    ("caf", "pcm_s16le"),
+    ("flv", "aac"),
 ]
 PICTURE = "-f", "lavfi", "-i", "color=s=16x16:r=5:d=2"
 
@@ -228,7 +231,11 @@ def test_the_options_reach_workers_and_stay_with_a_take(tmp_path):
     (tmp_path / "calls").mkdir()
     (path := tmp_path / "calls/call.raw").write_bytes(headerless("ALAW", 8000))
     options = "--rate", 8000, "--encoding", "alaw", "--method", "gmm-ubm"
+    archive = balsas.Archive(tmp_path / "a", method="gmm-ubm")
+    assert archive.index(path.parent).unusable == 1
     assert run_balsas("index", tmp_path / "a", path.parent, *options).returncode == 0
+    assert archive.index(path.parent, rate=8000, encoding="alaw").unchanged == 1
+    assert archive.index(path.parent, rate=10_000, encoding="alaw").seconds == 3.2
     assert run_balsas("enroll", tmp_path / "g", "A", path, *options).returncode == 0
     assert balsas.Gallery(tmp_path / "g").reenroll(tmp_path / "new", method="vq").takes == 1
 

@@ -57,7 +57,7 @@ def roster(path):
 @given(
     st.data(),
     st.sampled_from("\t;,"),
-    st.sampled_from(["End", "Duration (s)", "end_ms", "stop time"]),
+    st.sampled_from(["End", "Duration (s)", "end_ms", "endMs", "stop time"]),
 )
 def test_label_columns_go_by_their_header(saved, data, separator, last):
     order = data.draw(st.permutations(["Nr", "Start", last, "Speaker"]))
@@ -74,6 +74,9 @@ def test_label_columns_go_by_their_header(saved, data, separator, last):
     [
         ("0\t0.25\t5.75\tsuspect\n", "line 1: starts with three numbers"),
         ("start,end,name\n0,25,5,75,suspect\n", "line 2: has more fields"),
+        ("1 00:05 00:12 suspect\n", "starts with three numbers"),
+        ("Beginn\tDauer\tSprecher\n1\t5\tanna\n", "line 1: is a header in unknown words"),
+        ("start_frame,end_frame\n1,5\n", "counts frames"),
         ("start,speaker\n1,suspect\n", "neither an end nor a duration"),
         ('start,end,name\n1,2,"suspect\n3,4,officer\n', "line 2: opens a quote"),
     ],
@@ -150,6 +153,18 @@ def test_rttm_channels_and_confidences(saved, channels, rest):
     lines = (f"SPEAKER a {channel} 1 2 <NA> <NA> spk {rest}\n" for channel in channels)
     found = read_labels(saved("".join(lines)))
     assert [(one.speaker, one.channel) for one in found] == [("spk", 0), ("spk", 1)]
+
+
+@pytest.mark.parametrize("channels", ["12", "01", "AB"])
+def test_a_tables_channels_are_read_as_rttms(saved, channels):
+    rows = "".join(f"#{n},1,2,{channel}\n" for n, channel in enumerate(channels))
+    found = read_labels(saved(f"speaker_label,turn_start,turn_end,channel\n{rows}"))
+    assert [(one.speaker, one.channel) for one in found] == [("#0", 0), ("#1", 1)]
+
+
+def test_a_manifest_may_cut_its_files(saved):
+    (one,) = read_population(saved("duration,file,start,speaker\n2,a.wav,1.5,A\n"))
+    assert (one.path.name, one.start, one.end) == ("a.wav", 1.5, 3.5)
 
 
 def test_kaldi_segments_may_name_a_channel(tmp_path):

@@ -91,6 +91,14 @@ def test_a_gallery_weighs_the_caller_after_an_announcement(call, tmp_path):
     assert stranger.speaker is None and stranger.voices[0].intervals[0][0] > 1.7
 
 
+def test_takes_are_enrolled_without_the_announcement_that_they_share(call, tmp_path):
+    gallery = balsas.Gallery(tmp_path / "g")
+    with pytest.raises(balsas.InputError, match="does not sound like"):
+        gallery.enroll("A", [call(FIRST, 8), call(SECOND, 8)])
+    assert gallery.enroll("A", [call(FIRST, 8), call(FIRST, 8, session=1)]).speech_seconds < 12
+    assert gallery.enroll("A", call(FIRST, 8, session=2)).speech_seconds < 18
+
+
 def test_an_archive_learns_its_announcement(call, speech, tmp_path):
     (folder := tmp_path / "calls").mkdir()
     for who in (FIRST, SECOND, THIRD):

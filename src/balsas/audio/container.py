@@ -23,14 +23,14 @@ _UNTIMED_FORMATS = ("aac", "amr", "amrnb", "amrwb")
 # Formats without timestamps. FFmpeg makes some up, wrongly once the rate changes.
 _BARE_FORMATS = (*_UNTIMED_FORMATS, "ac3", "dts", "eac3", "loas", "mp3")
 # Broadcast streams restart their clocks, as where two were joined.
-_BROADCAST_FORMATS, _LONGEST_BROADCAST_GAP = ("mpegts", "mpeg"), 3600.0
+_BROADCAST_FORMATS, _LONGEST_BROADCAST_GAP = ("mpegts", "mpeg"), 12 * 3600.0
 _AMR_CODECS = ("amrnb", "amrwb")
 _AMR_SILENCE_BYTES = 6  # comfort-noise and no-data frames have at most this many
 _AMR_FRAME_SECONDS = 0.02
 _LEAST_DELAY_SECONDS = 0.03  # less is an encoder's own
 _JITTER_SECONDS, _RESTART_SECONDS = 0.1, 1.0  # by which a timestamp may be late, and early
 _LONGEST_PACKET_SECONDS = 30.0
-_UNREAD_BYTES = 2**16
+_UNREAD_BYTES, _UNREAD_SHARE = 2**16, 0.25  # less may be an index
 # Otherwise WAV comes in tiny packets, and FFmpeg searches 32 of them for a hidden codec.
 _QUICK_WAV = {"max_size": "8192", "max_probe_packets": "2"}
 
@@ -101,7 +101,7 @@ def read_parts(container: InputContainer, index: int, link: Link) -> Iterator[Pa
     """Decode one stream. Its rate and channels may change from one part to the next."""
     stream = container.streams[index]
     assert isinstance(stream, av.AudioStream)
-    timed = _timed(container, stream, _decode(container, stream, link))
+    timed = _timed(container, stream, link)
     for _, items in groupby(timed, key=_shape_of):
         queue = av.AudioFifo()
         for item in items:
@@ -140,23 +140,35 @@ class _Clock:
 
 
 def _timed(
-    container: InputContainer, stream: av.AudioStream, decoded: Iterator[av.AudioFrame | Hole]
+    container: InputContainer, stream: av.AudioStream, link: Link
 ) -> Iterator[av.AudioFrame | Hole]:
     """With a hole wherever the timestamps leave one, so that later speech keeps its time."""
     clock = _Clock(container)
     # Opus leaves gaps on purpose, where nobody speaks.
     within = Cause.PAUSE if stream.codec_context.name == "opus" else Cause.GAP
-    for item in decoded:
+    for item in _decode(container, stream, link):
         cause = within if clock.seconds else Cause.LATE_START
         if isinstance(item, Hole):
             clock.advance(None, item.seconds)
         elif gap := clock.advance(item.time, item.samples / item.sample_rate):
             yield Hole(cause, gap)
         yield item
-    is_timed = container.format.name not in _UNTIMED_FORMATS
-    promised = float((stream.duration or 0) * (stream.time_base or 0)) * is_timed
+    promised = _promised_seconds(container, stream, link)
     if (lacking := promised - clock.seconds) > max(0.5, 0.02 * promised):
         yield Hole(Cause.CUT_OFF, lacking)
+
+
+def _promised_seconds(container: InputContainer, stream: av.AudioStream, link: Link) -> float:
+    """0 if the header gives no duration."""
+    seconds = float((stream.duration or 0) * (stream.time_base or 0))
+    if not seconds and len(container.streams) == 1:
+        seconds = (container.duration or 0) / av.time_base
+    # For an MP3 without a duration of its own, FFmpeg gives the size over the bit rate.
+    claimed_bytes = seconds * (stream.codec_context.bit_rate or 0) / 8
+    is_guess = container.format.name == "mp3" and claimed_bytes < 1.02 * (link.end - link.start)
+    if is_guess or container.format.name in _UNTIMED_FORMATS:
+        return 0.0
+    return seconds - max(container.start_time or 0, 0) / av.time_base  # some count from zero
 
 
 def _shape_of(item: av.AudioFrame | Hole) -> tuple[str, str, int] | None:
@@ -180,14 +192,17 @@ def _decode(
     container: InputContainer, stream: av.AudioStream, link: Link
 ) -> Iterator[av.AudioFrame | Hole]:
     codec, packets, last = stream.codec_context, container.demux(stream), None
-    # Elsewhere, bytes after the last packet may be pictures, an index or other tracks.
-    is_plain = codec.name.startswith("pcm_") and container.format.name in ("w64", "caf", "voc")
+    # Elsewhere, the bytes after the last packet may be other tracks, or are known to be tags.
+    is_plain = len(container.streams) == 1 and container.format.name not in ("wav", "aiff")
     while True:
         try:
             packet = next(packets)
         except (StopIteration, av.FFmpegError, IndexError) as end:
-            left = link.end - link.start - ((last.pos or 0) + last.size if last else 0)
-            if left > _UNREAD_BYTES and (is_plain or not isinstance(end, StopIteration)):
+            size, is_error = link.end - link.start, not isinstance(end, StopIteration)
+            left = (
+                size - (last.pos + last.size) if last and last.pos is not None else size * is_error
+            )
+            if left > _UNREAD_BYTES and (is_error or (is_plain and left > _UNREAD_SHARE * size)):
                 yield Hole(Cause.UNREADABLE)
             return
         last = packet if packet.size else last

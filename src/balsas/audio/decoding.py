@@ -28,6 +28,7 @@ Answer = TypeVar("Answer")
 MAX_HOURS = 24
 MAX_CHANNELS = 32
 MIN_RATE, MAX_RATE = 4_000, 768_000
+_SLIGHT_GAP_SECONDS = 0.25  # such as ordinary muxers leave
 _USUAL_RATE = 48_000
 _MAX_AMPLITUDE = 1e12  # far above any integer scale, and its square still fits 32 bits
 _CODES = {
@@ -78,7 +79,9 @@ class Decoding:
         for cause, code in _CODES.items():
             spans = [(round(a, 2), round(b, 2)) for own, (a, b) in self.holes if own is cause]
             seconds = round(self._lacking(cause), 2)
-            if spans and (seconds or cause is Cause.UNREADABLE):
+            if spans and (
+                seconds > _SLIGHT_GAP_SECONDS * (cause is Cause.GAP) or cause is Cause.UNREADABLE
+            ):
                 found.append(AudioFinding(code, self.name, spans, seconds=seconds))
         return found
 

@@ -35,6 +35,7 @@ _EXTENSIONS = {
 }
 _UNKNOWN = {"raw", "pcm", "g711", "uw"}  # headerless, with no custom
 _TELEPHONE_RATE = 8000
+HEADERLESS = "headerless"  # in place of a container's name
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Headerless:
 
     @classmethod
     def by_name(cls, source: MediaSource) -> Self | None:
-        """If its extension is a headerless format's. What the user says comes before custom."""
+        """If its extension is a headerless format's. A rate for another encoding is not for it."""
         extension, rate = PurePath(source.name).suffix[1:].lower(), _TELEPHONE_RATE
         if found := re.fullmatch(r"sli?n(12|16|24|32|44|48|96|192)", extension):  # Asterisk's
             extension, rate = "sln", 44_100 if found[1] == "44" else 1000 * int(found[1])
@@ -52,7 +53,9 @@ class Headerless:
             return cls.as_told(source)
         if extension not in _EXTENSIONS:
             return None
-        return cls(_checked(source.encoding or _EXTENSIONS[extension]), source.rate or rate)
+        encoding = _EXTENSIONS[extension]
+        is_meant = _checked(source.encoding or encoding) == encoding
+        return cls(encoding, (source.rate if is_meant else None) or rate)
 
     @classmethod
     def as_told(cls, source: MediaSource) -> Self:
@@ -66,7 +69,7 @@ class Headerless:
 
     @property
     def track(self) -> Track:
-        return Track("headerless", ENCODINGS[self.encoding][2], self.rate, 1)
+        return Track(HEADERLESS, ENCODINGS[self.encoding][2], self.rate, 1)
 
     def parts(self, source: MediaSource) -> Iterator[Part]:
         import soundfile  # most recordings never need it

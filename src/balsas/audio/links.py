@@ -25,6 +25,10 @@ _STARTS = {
     b"fLaC": re.compile(rb"fLaC[\x00\x80]\x00\x00\x22"),
     b"#!AM": re.compile(rb"#!AMR(-WB)?\n"),
     b"\x1a\x45\xdf\xa3": re.compile(rb"(?s)\x1a\x45\xdf\xa3.{1,40}\x42\x82.(webm|matroska)"),
+    b"FLV\x01": re.compile(rb"FLV\x01[\x01\x04\x05]\0\0\0\x09\0{4}"),
+    b"0&\xb2u": re.compile(rb"0&\xb2u\x8ef\xcf\x11\xa6\xd9\0\xaa\0b\xcel"),  # ASF
+    b"riff": re.compile(rb"riff\.\x91\xcf\x11\xa5\xd6"),  # Wave64
+    b"caff": re.compile(rb"caff\0\x01\0\0desc"),
     b"NIST": re.compile(rb"NIST_1A\n"),
 }
 _WAV_START = re.compile(rb"(?s)RIFF....WAVE(fmt |JUNK|bext|LIST)")
@@ -67,7 +71,7 @@ def _chunked(file: BinaryIO, start: int, size: int, order: Literal["big", "littl
     while size - place > _TAG_BYTES if audio else size - place >= 8:
         head = _read(file, place, 12)
         length = int.from_bytes(head[4:8], order)
-        if audio and head.startswith(b"ID3") and _is_last_tag(head, size - place):
+        if audio and _is_last_tag(head, size - place):
             break
         if audio and SIGNATURE.match(head):
             return Link(start, place)
@@ -91,7 +95,7 @@ def _chunked(file: BinaryIO, start: int, size: int, order: Literal["big", "littl
 
 def _is_last_tag(head: bytes, left: int) -> bool:
     length = sum(byte << 7 * (3 - place) for place, byte in enumerate(head[6:10]))
-    return left - length <= _TAG_BYTES
+    return head.startswith(b"APETAGEX") or (head.startswith(b"ID3") and left - length <= _TAG_BYTES)
 
 
 def _sun_audio(file: BinaryIO, start: int, size: int, end: int) -> Link:

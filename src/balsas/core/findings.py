@@ -49,7 +49,7 @@ _WORDS = {
     Code.OVERLAP_UNCHECKED: "overlapping speech is not left out, as the segmentation model is "
     "missing; run `balsas model fetch` while online, or set BALSAS_SEGMENTATION to a copy",
     Code.SHARED_AUDIO: "{path}: the audio at {times} is also in {subject}, and is left out",
-    Code.SAME_RECORDING: "{path}: is also {subject}, so its likeness to that is no evidence",
+    Code.SAME_RECORDING: "{path}: is also {subject}; the same audio on both sides is no evidence",
     Code.OTHER_VOICE: "{path}: left out of the voiceprint, as perhaps another person: {subject} "
     "(channel {channel}; {seconds:.1f} s; at {times})",
     Code.UNUSABLE_VOICE: "{path}: {subject} (channel {channel}; {seconds:.1f} s; at {times}) "

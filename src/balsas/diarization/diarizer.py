@@ -18,6 +18,7 @@ from balsas.diarization.overlap import overlap_and_silence, tells_apart, who_tal
 from balsas.diarization.scene import Scene
 from balsas.diarization.segmentation import Segmenter, Window
 from balsas.diarization.space import Judge
+from balsas.dsp.framing import moving_mean
 from balsas.learn.linkage import renumbered
 
 LEAST_SECONDS = 3.0  # less speech cannot show that it holds two voices
@@ -27,6 +28,7 @@ _LEAST_UNNAMED_FRAMES = FRAME_RATE
 _OTHER_CHANNEL = 1.5  # the distance between two voices' quality measures
 _ONE_PERSON = 1.0  # the log ratio from which two voices are joined
 _AMPLE_SECONDS = 5.0
+_WAVERING = 0.7  # about one in twenty single speakers falls below
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class Diarizer:
     def split(self, speech: Speech, count: int | None = None, *, thorough: bool = False) -> Parting:
         """Find the voices, or `count` of them.
 
-        Overlaps are looked for among several voices; with `thorough`, also around a single one.
+        Overlaps are looked for among several voices, and in a single one that wavers, or in any
+        with `thorough`. That costs half as much again as finding the voices.
         """
         if speech.condition.speech_seconds < LEAST_SECONDS:
             if (count or 1) == 1 and not thorough:
@@ -68,13 +71,16 @@ class Diarizer:
             speech = part_of(speech, speech.intervals) or speech  # without its quiet context
             count = count or 1
         scene, judge, labels = self._cluster(speech, count)
-        if not (labels.max() or thorough):
+        is_clear = not (labels.max() or thorough)
+        if is_clear and not _wavers(scene):
             return Parting(_talkers(speech, scene, judge, labels))
         if not (segmenter := self.segmenter()):
             labels = labels if count else self._joined(speech, scene, labels, [])
             return Parting(_talkers(speech, scene, judge, labels), None if labels.max() else [])
 
         windows = list(segmenter.windows(speech, with_quiet=True))
+        if is_clear and not overlap_and_silence(windows, _length(speech, windows))[0].any():
+            return Parting(_talkers(speech, scene, judge, labels))
         return self._segmented(speech, scene, judge, labels, windows, count)
 
     def _segmented(
@@ -150,6 +156,14 @@ class Diarizer:
                 break
             labels = renumbered(np.where(labels == gone, kept, labels))
         return labels
+
+
+def _wavers(scene: Scene) -> bool:
+    """Whether some 1.5 s are much less like the whole than the rest, as when another talks too."""
+    likeness = moving_mean(scene.vectors @ scene.place(scene.trace.sums.sum(axis=0)[None])[0], 7)[
+        3:-3
+    ]
+    return bool(len(likeness) and likeness.min() < _WAVERING * np.quantile(likeness, 0.8))
 
 
 def _may_be_one(first: Speech, second: Speech, windows: Sequence[Window]) -> bool:

@@ -33,3 +33,13 @@ def channel_number(written: str, first: int = 0) -> int | None:
 def recording_id(name: str) -> str:
     """RTTM's fields are parted by spaces."""
     return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", "_", PurePath(name).stem) or "audio"
+
+
+def seconds_of(text: str, unit: float = 1.0) -> float:
+    """A clock's time is in seconds, whatever the column's `unit`."""
+    parts = [float(part) for part in reversed(text.replace(",", ".").split(":"))]
+    return (
+        parts[0] * unit
+        if len(parts) == 1
+        else sum(p * 60.0**place for place, p in enumerate(parts))
+    )

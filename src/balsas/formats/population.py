@@ -8,8 +8,8 @@ from pathlib import Path
 
 from balsas.core.errors import InputError
 from balsas.formats.folders import walk
-from balsas.formats.label import channel_number
-from balsas.formats.tables import bad_line, read_table
+from balsas.formats.label import channel_number, seconds_of
+from balsas.formats.tables import bad_line, heading, read_table
 from balsas.formats.text import read_lines
 
 _MANIFESTS = ("manifest.tsv", "manifest.csv", "manifest.xlsx")  # in order of preference
@@ -76,7 +76,7 @@ def _from_folders(folder: Path) -> Iterator[Utterance]:
 
 
 def _from_manifest(path: Path) -> Iterator[Utterance]:
-    table = read_table(path, _REQUIRED)
+    table = read_table(path, _REQUIRED, _rename)
     for number, cells in table.rows():
         row = table.keyed(number, cells, _REQUIRED)
         sex = row.get("sex") or row.get("gender", "")
@@ -85,7 +85,36 @@ def _from_manifest(path: Path) -> Iterator[Utterance]:
         session = row.get("session") or row.get("take", "")
         file = path.parent / row["path"].replace("\\", "/")
         text = row.get("text", "")
-        yield Utterance(file, row["speaker"], session, plain_sex(sex), text=text, traits=row)
+        try:
+            start, end = _span(row)
+        except ValueError:
+            raise bad_line(
+                path, number, "expected a start, and a later end or a duration"
+            ) from None
+        channel = channel_number(row.get("channel", "")) if "start" in row else None
+        yield Utterance(
+            file, row["speaker"], session, plain_sex(sex), start, end, text, row, channel
+        )
+
+
+def _rename(cells: list[str]) -> list[str]:
+    header = [*map(heading, cells)]
+    others = (name for name in ("file", "filename", "filepath", "audio", "wav") if name in header)
+    if "path" not in header and (other := next(others, None)):
+        header[header.index(other)] = "path"
+    return header
+
+
+def _span(row: Mapping[str, str]) -> tuple[float, float]:
+    """Without a start, a duration only describes the file."""
+    if not row.get("start"):
+        return 0.0, math.inf
+    start, end = seconds_of(row["start"]), math.inf
+    if row.get("end") or row.get("duration"):
+        end = seconds_of(row["end"]) if row.get("end") else start + seconds_of(row["duration"])
+    if not 0 <= start < end:
+        raise ValueError(end)
+    return start, end
 
 
 def _from_kaldi(folder: Path) -> Iterator[Utterance]:

@@ -45,6 +45,8 @@ def _parse(cells: list[str]) -> Row[float] | None:
     # WeSpeaker appends the trial's label.
     if len(cells) != 3 and (len(cells) != 4 or cells[3].casefold() not in LABELS):
         return None
+    if len(cells) == 4 and cells[3].isdecimal() and cells[2].lstrip("-").isdecimal():
+        return None  # a label, or what followed a decimal comma?
     try:
         value = float(cells[2].replace(",", "."))
     except ValueError:

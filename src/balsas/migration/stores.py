@@ -57,7 +57,8 @@ def upgrade_store(database: Database, transaction: Transaction) -> str:
     if database.kind is not ARCHIVE:
         return upgrade.notice
     # One by one, as a script would end the transaction.
-    for statement in f"{SINCE_FORMAT_2} ALTER TABLE contents ADD diarizer TEXT".split(";"):
+    columns = [f"ALTER TABLE contents ADD {name} TEXT" for name in ("diarizer", "reading")]
+    for statement in SINCE_FORMAT_2.split(";") + columns:
         transaction.execute(statement)
     transaction.execute("INSERT INTO outdated SELECT id FROM contents")
     return f"{upgrade.notice}; `balsas index` will analyse its recordings again"

@@ -12,7 +12,7 @@ from balsas.pipeline.analysis import Found
 from balsas.pipeline.labelled import Labels, voice_name
 
 _SEVERAL_SECONDS = 3.0
-_RIVAL_SHARE = 0.5  # of the main voice's speech, from which it is unclear which one is meant
+_RIVAL_SHARE = 0.15  # of the main voice's speech, from which it is unclear which one is meant
 _LISTED_VOICES = 25
 
 

@@ -11,12 +11,13 @@ from balsas.audio.fingerprint import Fingerprint, Match, Stretch
 from balsas.audio.parts import frames_of, outside
 from balsas.core.errors import InputError
 from balsas.core.findings import AudioFinding, Code
-from balsas.core.speech import FRAME_RATE, MIN_SPEECH_SECONDS, Interval
+from balsas.core.speech import FRAME_RATE, Interval
 from balsas.core.turns import spell_times
 from balsas.pipeline.analysis import Found
 
 _MARGIN_SECONDS = 0.15
 _GRID = 2  # ends a second, so that one announcement is cut alike against most recordings
+_STRAY_SECONDS = 0.25  # of speech that the detector may find in only one of two copies
 _LEAST_SECONDS = 1.0  # of a voice that has lost some
 
 
@@ -83,7 +84,7 @@ def is_one_recording(reference: Fingerprint, probe: Fingerprint, matches: Sequen
     """Whether the two hold the same speech and no other, as a file and its copy do."""
     sides = zip((reference, probe), zip(*matches, strict=True), strict=True)
     return bool(matches) and all(
-        speech_outside(fingerprint, own) < MIN_SPEECH_SECONDS for fingerprint, own in sides
+        speech_outside(fingerprint, own) < _STRAY_SECONDS for fingerprint, own in sides
     )
 
 

@@ -31,7 +31,7 @@ ARCHIVE = Kind(
     schema=f"""{voiceprints.SCHEMA}
 CREATE TABLE contents (
     id INTEGER PRIMARY KEY AUTOINCREMENT, sha256 TEXT NOT NULL UNIQUE, size INTEGER NOT NULL,
-    seconds REAL NOT NULL, error_code TEXT, error TEXT, diarizer TEXT
+    seconds REAL NOT NULL, error_code TEXT, error TEXT, diarizer TEXT, reading TEXT
 );
 CREATE INDEX contents_size ON contents (size);
 CREATE TABLE files (
@@ -133,7 +133,9 @@ def add_content(
     transaction.execute("UPDATE totals SET recordings = recordings + ?", (not error,))
     row = sha256, size, seconds, *(error or (None, None)), diarizer
     return (
-        transaction.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        transaction.execute(
+            "INSERT INTO contents VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)", row
+        ).lastrowid
         or 0
     )
 
@@ -262,6 +264,20 @@ def mark_outdated(transaction: Transaction, content: int) -> None:
     _forget_fingerprints(transaction, "content = ?", content)
 
 
+def note_reading(transaction: Transaction, content: int, reading: str) -> None:
+    """The options, if any, with which a content that may have no header was read."""
+    transaction.execute("UPDATE contents SET reading = ? WHERE id = ?", (reading, content))
+
+
+def outdate_other_readings(transaction: Transaction, root: str, reading: str) -> None:
+    query = (
+        "SELECT content FROM files JOIN contents ON id = content WHERE folder = ? AND reading != ?"
+    )
+    for folder in [*folders_under(transaction, root)]:
+        for (content,) in transaction.execute(query, (os.fsencode(folder), reading)).fetchall():
+            mark_outdated(transaction, content)
+
+
 def add_fingerprint(transaction: Transaction, content: int, fingerprint: Fingerprint) -> None:
     row = content, _FINGERPRINTS.put(transaction, to_blob(fingerprint.arrays()))
     transaction.execute("INSERT INTO recent VALUES (?, ?, 0)", row)
@@ -286,6 +302,10 @@ def recent_fingerprints(
 def announcements(transaction: Transaction) -> list[Fingerprint]:
     rows = transaction.execute("SELECT fingerprint FROM announcements").fetchall()
     return [Fingerprint.restore(_FINGERPRINTS.get(transaction, key)) for (key,) in rows]
+
+
+def count_announcements(transaction: Transaction) -> int:
+    return int(transaction.execute("SELECT count(*) FROM announcements").fetchone()[0])
 
 
 def add_announcement(transaction: Transaction, fingerprint: Fingerprint) -> None:

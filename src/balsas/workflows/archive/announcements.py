@@ -17,6 +17,7 @@ _OPENING_SECONDS, _CLOSING_SECONDS = 60, 20
 _LEAST_OTHERS = 2
 _MOST_PARTS = 2  # that two recordings share; more are copies of a conversation, cut up
 _OWN_SECONDS = 1.0  # of speech that each recording must have beside it
+_LONG_SECONDS = 16.0
 _SAME_EXTENT = 0.7
 _MOST_ANNOUNCEMENTS = 200
 
@@ -64,7 +65,10 @@ def _recurring(own: Fingerprint, others: Sequence[Fingerprint]) -> list[Stretch]
     for other, matches in zip(others, find_matches(others, own), strict=True):
         if matches and len(parts := _parts(matches)) <= _MOST_PARTS:
             sides = (other, [m.reference for m in matches]), (own, parts)
-            if all(speech_outside(*side) >= _OWN_SECONDS for side in sides):
+            longest = max(part.end - part.start for part in parts)
+            # A long stretch that is most of a recording is that recording, in another edit.
+            least = longest if longest > _LONG_SECONDS else _OWN_SECONDS
+            if all(speech_outside(*side) >= least for side in sides):
                 stretches += parts
     found = []
     for one in sorted(stretches, key=lambda one: one.start - one.end):

@@ -102,8 +102,11 @@ class Archive(Store):
             hits = searching.find_hits(view, query, top)
             count = recordings.count_recordings(view.transaction)
             false_hits = searching.expected_false_hits(view, query, hits, top)
+            note = results.LEADS
+            if played := recordings.count_announcements(view.transaction):
+                note += f" Audio that recurs as an announcement ({played} found) is not searched."
             return results.Search(
-                self.system.recipe.name, hits, count, false_hits, view.way, [], []
+                self.system.recipe.name, hits, count, false_hits, view.way, [], [], note
             )
 
         found, warnings = self.finder.run("auto", search)

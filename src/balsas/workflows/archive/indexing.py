@@ -45,6 +45,8 @@ class _Writer:
                 if (content := self._file(transaction, done, renewed)) is not None:
                     voices += [(content, *voice) for voice in done.voices]
                     self.seconds += done.seconds
+                    if done.is_headerless or (done.error and done.error[0] == "not_audio"):
+                        recordings.note_reading(transaction, content, _audio_options())
                     if done.sample:
                         recordings.add_fingerprint(transaction, content, done.sample)
                 self.warnings += done.warnings
@@ -102,6 +104,9 @@ def index(
     root, writer = os.path.abspath(folder), _Writer(store)  # noqa: PTH100
     if store.database.exists():
         store.check_asked(store.header(), store.path)
+        if _audio_options():
+            with store.database.writing() as transaction:
+                recordings.outdate_other_readings(transaction, root, _audio_options())
         if retry:
             _forget_unusable(store, root)
     with closing(Changes()) as changes:
@@ -241,6 +246,12 @@ def _forget_unusable(store: Store, root: str) -> None:
         for folder in [*recordings.folders_under(transaction, root)]:
             recordings.forget_files(transaction, unusable, os.fsencode(folder))
         erase_unused(store, transaction)
+
+
+def _audio_options() -> str:
+    return " ".join(
+        str(value) for key in ("rate", "encoding") if (value := current_reading().get(key))
+    )
 
 
 def _stored_error(done: "Analysis") -> tuple[str, str] | None:

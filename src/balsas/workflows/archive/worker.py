@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 import balsas
 from balsas.audio.fingerprint import Fingerprint
+from balsas.audio.headerless import HEADERLESS
 from balsas.audio.recording import survey
 from balsas.audio.source import as_source
 from balsas.core.arrays import Arrays
@@ -64,6 +65,7 @@ class Analysis:
     error: tuple[str, str] | None = None
     warnings: list[str] = field(default_factory=list)
     diarizer: str | None = None
+    is_headerless: bool = False
     sample: Fingerprint | None = None  # in which to look for announcements
 
 
@@ -96,6 +98,7 @@ def analyse(setup: Setup, job: Job, threads: int = 1) -> Analysis:
             source = as_source(path)
         done = replace(done, sha256=source.sha256())
         listening = Listening(system, survey(source, system.detector))
+        done = replace(done, is_headerless=listening.recording.tracks[0].container == HEADERLESS)
         role = Role(False, each_voice=True)
         fingerprint = listening.fingerprint(role)
         played = played_in(fingerprint, job.announcements)

@@ -19,8 +19,8 @@ from balsas.pipeline.roles import KnownLabels, KnownSpeakers, known_roles
 from balsas.pipeline.selection import choose
 from balsas.store.speakers import GALLERY
 from balsas.workflows.gallery import enrolment, identification, results, upkeep, verification
-from balsas.workflows.gallery.takes import held_hashes, take_jobs
-from balsas.workflows.parallel import map_in_order, serial_algebra
+from balsas.workflows.gallery.takes import hear_together, held_hashes, held_takes
+from balsas.workflows.parallel import serial_algebra
 from balsas.workflows.stores import Store, announcing
 from balsas.workflows.systems import Settings
 
@@ -62,8 +62,7 @@ class Gallery(Store):
         held = held_hashes(self, name)
         known = [(one, role) for one, role in known if not (role.is_digit and one.sha256() in held)]
         with serial_algebra():
-            jobs = take_jobs(system, known)
-            heard = list(map_in_order(lambda job: job(), jobs, self.compute.threads))
+            heard = hear_together(system, known, held_takes(self, name), self.compute.threads)
             takes = [take for take, _ in heard]
             outcome = enrolment.add_takes(self, system, name, takes, metadata, force=force)
         return results.Enrolment(

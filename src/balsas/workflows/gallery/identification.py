@@ -80,7 +80,9 @@ def identify(store: Store, source: Source, choice: Choice, question: Question) -
         with store.database.reading() as transaction:
             for name in sorted(names - checked):
                 takes = speakers.takes_of(transaction, speakers.find(transaction, name))
-                more, own_copies, is_replay = compare_audio(name, takes, caller)
+                more, own_copies, is_replay = compare_audio(
+                    f"the enrolment of {name!r}", takes, caller
+                )
                 replayed |= {name} if is_replay else set()
                 shared, copies = shared | more, copies + own_copies
         if shared == before or copies:

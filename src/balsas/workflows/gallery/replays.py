@@ -19,16 +19,16 @@ _REPLAYED_SECONDS = 2.5
 
 
 def compare_audio(
-    name: str, takes: Sequence[Take], caller: Opened
+    where: str, takes: Sequence[Take], caller: Opened
 ) -> tuple[Shared, list[AudioFinding], bool]:
     """What to leave out of the call, whether it is a whole take, and whether it replays one.
 
-    Takes from before fingerprints were kept are passed over.
+    `where` names the takes in messages. Those from before fingerprints were kept are passed over.
     """
     held = [take.audio for take in takes if take.audio]
     references = [audio.fingerprint for audio in held]
     found = find_matches(references, caller.fingerprint, thorough=True)
-    where, shared, is_copy, replayed = f"the enrolment of {name!r}", Shared(), False, 0.0
+    shared, is_copy, replayed = Shared(), False, 0.0
     for audio, matches in zip(held, found, strict=True):
         common = Common.of((where, caller.name), audio.fingerprint, caller.fingerprint, matches)
         shared, is_copy = shared | common.in_probe, is_copy or common.is_one_recording

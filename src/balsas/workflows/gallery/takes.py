@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -16,15 +16,17 @@ from balsas.core.findings import warnings_of
 from balsas.core.reading import current_reading
 from balsas.core.refusals import naming
 from balsas.core.words import Words
-from balsas.pipeline.exhibits import Opened, known_jobs
+from balsas.pipeline.exhibits import Analysed, Opened, known_jobs
+from balsas.pipeline.pairing import Pending, pair_off
 from balsas.pipeline.roles import Role
 from balsas.pipeline.selection import Choice
 from balsas.pipeline.voices import one_take
 from balsas.store import speakers
 from balsas.store.speakers import Take
 from balsas.system.analyser import Voice
-from balsas.system.base import System
 from balsas.system.routed import Routed, Voiceprint
+from balsas.workflows.gallery.replays import compare_audio
+from balsas.workflows.parallel import map_in_order
 from balsas.workflows.prompts import shared_words_shift, with_word_check
 from balsas.workflows.stores import Store
 
@@ -37,13 +39,37 @@ _FEWEST_DIGITS = 4  # in a take of their own
 def take_jobs(system: Routed, known: Known) -> list[Callable[[], Heard]]:
     """A take for each recording, or for each round of files of single digits."""
     paths = {source.name: _origin_path(source) for source, _ in known}
-    jobs: list[Callable[[], Heard]] = []
+
+    def hear(open_it: Callable[[], Opened]) -> Heard:
+        return _as_take(paths, open_it().analyse())
+
+    return [partial(hear, job) for job in _opening_jobs(system, known)]
+
+
+def hear_together(system: Routed, known: Known, held: Sequence[Take], threads: int) -> list[Heard]:
+    """The same takes, without any announcement that they share with each other or with `held`."""
+    paths = {source.name: _origin_path(source) for source, _ in known}
+    opened = list(map_in_order(lambda job: job(), _opening_jobs(system, known), threads))
+
+    def hear(pending: Pending) -> Heard:
+        if pending.opened.role.words:  # leaving anything out would lose some
+            return _as_take(paths, pending.opened.analyse())
+        repeated = pending.repeated | compare_audio("an enrolled take", held, pending.opened)[0]
+        return _as_take(paths, replace(pending, repeated=repeated).analyse())
+
+    return list(map_in_order(hear, pair_off(opened, []), threads))
+
+
+def held_takes(store: Store, name: str) -> list[Take]:
+    if not store.database.exists():
+        return []
+    with store.database.reading() as transaction:
+        return speakers.takes_of(transaction, speakers.find(transaction, name))
+
+
+def _opening_jobs(system: Routed, known: Known) -> Iterator[Callable[[], Opened]]:
     for group in [*([one] for one in known if not one[1].is_digit), *_rounds(known)]:
-        role = group[0][1]
-        own = with_word_check(system, None) if role.words else system
-        (job,) = known_jobs(own, group)
-        jobs.append(partial(_hear, own, job, paths, role.choice != Choice()))
-    return jobs
+        yield from known_jobs(with_word_check(system, None) if group[0][1].words else system, group)
 
 
 def held_hashes(store: Store, name: str) -> set[str]:
@@ -94,10 +120,8 @@ def voiceprint_of(system: Routed, takes: Sequence[Take]) -> Voiceprint:
     return replace(voiceprint, shift=shared_words_shift(system))
 
 
-def _hear(
-    system: System, job: Callable[[], Opened], paths: Mapping[str, str], is_chosen: bool
-) -> Heard:
-    found = job().analyse()
+def _as_take(paths: Mapping[str, str], found: Analysed) -> Heard:
+    system, is_chosen = found.opened.listening.system, found.opened.role.choice != Choice()
     name = found.name
     voice = one_take(name, found.found, found.voices, system)
     if found.files[0].words:

@@ -13,7 +13,7 @@ from balsas.decisions.rates import Threshold, reason_for_refusal
 from balsas.pipeline.exhibits import open_file
 from balsas.pipeline.roles import Role
 from balsas.pipeline.selection import Choice
-from balsas.pipeline.voices import one_take
+from balsas.pipeline.voices import is_own_speech, one_take
 from balsas.store import prompts, speakers
 from balsas.store.search import View
 from balsas.store.speakers import Take
@@ -67,7 +67,7 @@ def verify(
 
     # As for a known recording, a second voice is refused: it could be the one that is accepted.
     caller = open_file(system, source, Role(True, words, replace(choice, side="questioned")))
-    shared, copies, is_replay = compare_audio(name, takes, caller)
+    shared, copies, is_replay = compare_audio(f"the enrolment of {name!r}", takes, caller)
     is_replay = is_replay or (not shared and is_brief_replay(takes, caller))
     try:
         found = None if is_replay else caller.analyse(shared)
@@ -75,8 +75,9 @@ def verify(
         if error.code != "shared_audio":
             raise
         found = None
-    if found is None:
-        findings = [*caller.listening.recording.findings, *copies, *shared.findings(source.name)]
+    recording = caller.listening.recording
+    if found is None or is_own_speech(recording, shared, found.found[0], system):
+        findings = [*recording.findings, *copies, *shared.findings(source.name)]
         return _replayed(routed, name, false_accept, findings)
     voice = one_take(source.name, found.found, found.voices, system, "questioned")
 
