@@ -23,6 +23,7 @@ class Found:
     name: str
     speech: Speech  # what is compared
     turns: Sequence[Interval] = ()  # with what it says at the same time as another
+    is_clearly_other: bool = False  # than the voice that talks most in its channel
 
     @property
     def seconds(self) -> float:
@@ -67,7 +68,10 @@ def analyse(
         talkers = _counted(talkers, channels, split, count) if count else talkers
     heard = sorted({talker.speech.channel for talker in talkers})
     return Analysis(
-        [Found(f"voice-{n}", one.speech, one.turns) for n, one in enumerate(talkers, 1)],
+        [
+            Found(f"voice-{n}", one.speech, one.turns, one.is_clearly_other)
+            for n, one in enumerate(talkers, 1)
+        ],
         [one for own in heard for one in overlap_findings(recording, own, partings[own].overlaps)],
         any(parting.is_segmented for parting in partings.values()),
         {own: partings[own].unnamed for own in heard if partings[own].unnamed},

@@ -12,7 +12,9 @@ from balsas.pipeline.analysis import Found
 from balsas.pipeline.labelled import Labels, voice_name
 
 _SEVERAL_SECONDS = 3.0
-_RIVAL_SHARE = 0.15  # of the main voice's speech, from which it is unclear which one is meant
+# Of the main voice's speech, from which it is unclear which one is meant: for a voice that may be
+# the same person's, and for one that is not.
+_RIVAL_SHARES = 0.5, 0.15
 _LISTED_VOICES = 25
 
 
@@ -50,7 +52,9 @@ def main_voices(
     others = [found for found in voices if found is not mains[found.speech.channel]]
     for other in others:
         main = mains[other.speech.channel]
-        if other.seconds >= min(_SEVERAL_SECONDS, _RIVAL_SHARE * main.seconds):
+        if other.seconds >= min(
+            _SEVERAL_SECONDS, _RIVAL_SHARES[other.is_clearly_other] * main.seconds
+        ):
             options = f"--{side}-speaker or --{side}-labels"
             raise several(f"{recording.name}: holds more than one voice", options, voices)
     findings = [other.finding(Code.OTHER_VOICE, recording) for other in others]
