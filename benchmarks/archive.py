@@ -146,7 +146,7 @@ def scale(arguments, folder):
     synthetic = Synthetic(system, arguments.shared)
     with archive.database.reading() as transaction:
         held = archive.voiceprints.state(transaction).size
-    voice = recordings.VoiceEntry("voice-1", 0, 20, [(n, n + 0.5) for n in range(20)])
+    voice = recordings.DiarizedSpeaker("voice-1", 0, 20, [(n, n + 0.5) for n in range(20)])
     for start in range(held, arguments.voices, BATCH):
         made = [system.enrol(synthetic.speaker(number)) for number in range(start, start + BATCH)]
         with archive.database.writing() as transaction:

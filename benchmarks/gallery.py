@@ -16,7 +16,7 @@ from balsas.backend.tail import Strangers
 from balsas.core.refusals import attempt
 from balsas.decisions.rates import Threshold
 from balsas.pipeline.exhibits import open_file
-from balsas.pipeline.roles import Role
+from balsas.pipeline.roles import Part, Role
 from balsas.store import speakers
 from balsas.store.search import SAMPLE
 from balsas.workflows.parallel import map_in_order
@@ -49,14 +49,14 @@ class Scores:
             known = [gallery.voiceprints.one(transaction, key) for key in keys]
 
         def hear(source):
-            return open_file(system, source, Role(False)).analyse()
+            return open_file(system, source, Role(Part.QUESTIONED)).analyse()
 
         heard = map_in_order(lambda probe: attempt(hear, as_source(probe[1])), probes, None)
         voices = [(who, one) for (who, _), one in zip(probes, heard, strict=True) if one]
         queries = [system.prepare(max(one.voices, key=speech_seconds)) for _, one in voices]
         self.tail = system.own.tail
         self.probes = np.array([system.weigh(known, query).score for query in queries])
-        self.among = np.array([system.weigh(known, system.as_query(one)).score for one in known])
+        self.among = np.array([system.weigh(known, system.as_probe(one)).score for one in known])
         self.same = np.array([[who == name for name in self.names] for who, _ in voices])
 
     def passes(self, row, column, kept, rate, comparisons):

@@ -16,11 +16,11 @@ from balsas.audio.source import as_source
 from balsas.core.method import STATISTICS, VECTOR
 from balsas.learn.vectors import unit
 from balsas.store import speakers
-from balsas.system.analyser import Voice
+from balsas.system.voiceprint import Voice
 from balsas.workflows.gallery.identification import candidates_of
 from balsas.workflows.parallel import serial_algebra
 
-PART = "own/wide"
+PART = "wide"
 BATCH, PROBES, EXACT_SHORTLIST = 5000, 500, 2000
 
 
@@ -53,12 +53,12 @@ class Synthetic:
 
 
 def vector_of(voice):
-    return voice.features[PART][VECTOR]
+    return voice.bands[PART][VECTOR]
 
 
 def like(model, vector):
     # Another person's statistics beside this vector would look like a distortion.
-    own = {name: array for name, array in model.features[PART].items() if name != STATISTICS}
+    own = {name: array for name, array in model.bands[PART].items() if name != STATISTICS}
     features = {**own, VECTOR: unit(vector).astype(np.float32)}
     return Voice({PART: features}, model.condition)
 

@@ -17,7 +17,7 @@ from balsas.core.method import Band, Compute
 from balsas.core.words import parse_words
 from balsas.methods.registry import make_recipe
 from balsas.methods.text.adapter import TextMethod
-from balsas.system.analyser import Voice
+from balsas.system.voiceprint import Voice
 
 ALL_DIGITS = "0123456789"
 KINDS = "right", "other voice", "other digits", "one digit wrong"
@@ -72,11 +72,11 @@ def left_out(checker, rows, folder, rounds):
         if found := survey(as_source(folder / name), detector).distinct:
             heard[name] = Voice({"": method.extract(found[0])}, found[0].condition)
     known = {
-        name: method.enrol(heard[name].saying(tuple(ALL_DIGITS * rounds)).features[""])
+        name: method.enrol(heard[name].saying(tuple(ALL_DIGITS * rounds)).bands[""])
         for name in {row[1] for row in rows}
     }
     regrets = np.array([
-        method.regrets(known[name], heard[probe].saying(parse_words(text)).features[""])[0]
+        method.regrets(known[name], heard[probe].saying(parse_words(text)).bands[""])[0]
         if probe in heard else np.inf
         for _, name, probe, _, text in rows
     ])  # fmt: skip

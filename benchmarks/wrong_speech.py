@@ -18,7 +18,7 @@ from balsas.core.method import Compute
 from balsas.core.refusals import attempt
 from balsas.core.speech import RATE
 from balsas.pipeline.exhibits import open_file
-from balsas.pipeline.roles import Role
+from balsas.pipeline.roles import Part, Role
 from balsas.pipeline.voices import least_support
 from balsas.simulation.codecs import TELEPHONE_CODECS, WIDEBAND_CODECS, transmit
 from balsas.workflows.parallel import map_in_order, serial_algebra
@@ -106,7 +106,7 @@ def splits(arguments):
     system = open_system(None, None, None, Compute(2, exact=False))
 
     def voices(file):
-        return len(open_file(system, as_source(file), Role(False)).analyse().found)
+        return len(open_file(system, as_source(file), Role(Part.QUESTIONED)).analyse().found)
 
     for task in DIVERSE:
         files = sorted((arguments.work / task / "questioned").iterdir())

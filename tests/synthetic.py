@@ -10,7 +10,7 @@ from balsas.audio.source import as_source
 from balsas.core.method import VECTOR
 from balsas.learn.vectors import unit
 from balsas.store import speakers
-from balsas.system.analyser import Voice
+from balsas.system.voiceprint import Voice
 from balsas.workflows.gallery.enrolment import add_takes
 from support import INTERVIEW
 
@@ -26,12 +26,16 @@ def voice_of(system, speaker, occasion=0):
     """Random vectors in place of a real take's. One speaker's occasions have a cosine of 0.8."""
     if system.fingerprint not in _MODELS:
         _MODELS[system.fingerprint] = system.analyse(_speech())
-    model, features = _MODELS[system.fingerprint], {}
-    for part, own in model.features.items():
-        seeds = [speaker], [speaker, 1 + occasion]
-        person, day = (np.random.default_rng(s).standard_normal(len(own[VECTOR])) for s in seeds)
-        features[part] = {"seconds": own["seconds"], VECTOR: unit(2 * person + day).astype("f")}
-    return Voice(features, model.condition)
+
+    def drawn(model):
+        bands = {}
+        for band, own in model.bands.items():
+            seeds, size = ([speaker], [speaker, 1 + occasion]), len(own[VECTOR])
+            person, day = (np.random.default_rng(seed).standard_normal(size) for seed in seeds)
+            bands[band] = {"seconds": own["seconds"], VECTOR: unit(2 * person + day).astype("f")}
+        return Voice(bands, model.condition)
+
+    return drawn(_MODELS[system.fingerprint])
 
 
 def take_of(system, speaker, occasion=0):

@@ -151,7 +151,9 @@ def test_the_index_finds_every_recording_of_a_frequent_voice(archive, monkeypatc
         for key in archive.voiceprints.add(transaction, made):
             content = recordings.add_content(transaction, str(key), 0, 10, None, None)
             recordings.put_file(transaction, f"/{key}", (0, 0), content)
-            recordings.add_voice(transaction, key, content, recordings.VoiceEntry("", 0, 9, []))
+            recordings.add_voice(
+                transaction, key, content, recordings.DiarizedSpeaker("", 0, 9, [])
+            )
         archive.voiceprints.tend(transaction)
     query = system.prepare(voice_of(system, 0))
     found, best = archive.find(query, None), archive.find(query, 5)

@@ -66,7 +66,7 @@ def test_removal_leaves_no_trace(large):
     large.finder.run("tree", lambda view: None)
     system = large.system
     voice = voice_of(system, 42)
-    vectors = [own["vector"] for own in voice.features.values()]
+    vectors = [own["vector"] for own in voice.bands.values()]
     traces = [v[10:16].tobytes() for v in (*vectors, system.route_of(system.enrol(voice)))]
     assert all(trace in large.path.read_bytes() for trace in traces)
     large.remove("s42")

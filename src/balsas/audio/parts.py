@@ -1,19 +1,19 @@
 """A part of one channel's speech, as speech of its own."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from balsas.core.arrays import Array
-from balsas.core.speech import FRAME_RATE, Block, Interval, Speech
+from balsas.core.speech import FRAME_RATE, Block, Interval, PooledSums, Speech
 from balsas.dsp.runs import find_runs, mask_of
 
 
 def part_of(
-    speech: Speech, spans: Sequence[Interval], digests: Mapping[object, Array] | None = None
+    speech: Speech, spans: Sequence[Interval], pooled: PooledSums | None = None
 ) -> Speech | None:
     """The speech within `spans`, which may overlap; None if there is none."""
     length = round(speech.intervals[-1][1] * FRAME_RATE)
@@ -22,7 +22,7 @@ def part_of(
         return None
     blocks = partial(_masked, speech, kept)
     return Speech(
-        speech.channel, intervals, speech.measure(intervals), blocks, speech.measure, digests or {}
+        speech.channel, intervals, speech.measure(intervals), blocks, speech.measure, pooled
     )
 
 

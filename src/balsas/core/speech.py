@@ -1,7 +1,7 @@
 """Speech as methods receive it: at one rate, at one level, in bounded blocks."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple, dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -48,6 +48,14 @@ class Block:
 
 
 @dataclass(frozen=True)
+class PooledSums:
+    """The count, sums and sums of squares of a network's frames, before its pooling layer."""
+
+    network: str  # its weights and its precision
+    sums: Array
+
+
+@dataclass(frozen=True)
 class Speech:
     """The speech of one channel. `blocks` may be called again, and may decode again."""
 
@@ -56,8 +64,7 @@ class Speech:
     condition: Condition
     blocks: Callable[[], Iterator[Block]]
     measure: Callable[[tuple[Interval, ...]], Condition]  # the condition of a part
-    # What a pass over it has left behind, for the embedder that made that pass.
-    digests: Mapping[object, Array] = field(default_factory=dict)
+    pooled: PooledSums | None = None  # from the diarizer's pass, which saves the network another
 
     def counted_blocks(self) -> Iterator[tuple[Block, Array]]:
         """Each block, and for each of its frames of speech, how many others precede it."""

@@ -14,8 +14,7 @@ from balsas.core.speech import Speech
 class Trace:
     sums: Array  # a row for each cell
     embed: Callable[[Array], Array]  # from rows of added-up sums to rows of embeddings
-    # An embedder that can work from such sums knows them by this, and need not listen again.
-    origin: object = None
+    network: str = ""  # that made them, if one did
 
 
 @runtime_checkable

@@ -10,7 +10,7 @@ from balsas.audio.parts import intervals_of, part_of
 from balsas.backend.conditions import measure_quality
 from balsas.core.arrays import Array
 from balsas.core.method import Band, suitable_bands
-from balsas.core.speech import FRAME_RATE, Interval, Speech
+from balsas.core.speech import FRAME_RATE, Interval, PooledSums, Speech
 from balsas.core.trace import Tracer
 from balsas.diarization.cells import Cells
 from balsas.diarization.clustering import cluster, likeness
@@ -18,6 +18,7 @@ from balsas.diarization.overlap import overlap_and_silence, tells_apart, who_tal
 from balsas.diarization.scene import Scene
 from balsas.diarization.segmentation import Segmenter, Window
 from balsas.diarization.space import Judge
+from balsas.diarization.voice import Found
 from balsas.dsp.framing import moving_mean
 from balsas.learn.linkage import renumbered
 
@@ -32,16 +33,8 @@ _WAVERING = 0.7  # about one in twenty single speakers falls below
 
 
 @dataclass(frozen=True)
-class Talker:
-    speech: Speech  # where nobody else talks
-    turns: Sequence[Interval]  # that and the rest
-    # Whether it is beyond doubt another voice than the one that talks most in its channel.
-    is_clearly_other: bool = False
-
-
-@dataclass(frozen=True)
 class Parting:
-    talkers: list[Talker]  # in the order that they first talk
+    talkers: list[Found]  # in the order that they first talk
     # None where they should have been looked for, and the model is missing.
     overlaps: list[Interval] | None = field(default_factory=list)
     unnamed: list[Interval] = field(default_factory=list)  # of people who never talk alone
@@ -49,7 +42,7 @@ class Parting:
 
     @classmethod
     def whole(cls, speech: Speech) -> "Parting":
-        return cls([Talker(speech, speech.intervals)])
+        return cls([Found("", speech, speech.intervals)])
 
 
 @dataclass(frozen=True)
@@ -181,7 +174,7 @@ def _length(speech: Speech, windows: Sequence[Window]) -> int:
     return max([round(speech.intervals[-1][1] * FRAME_RATE), *(one.frames.stop for one in windows)])
 
 
-def _talkers(speech: Speech, scene: Scene, judge: Judge, labels: Array) -> list[Talker]:
+def _talkers(speech: Speech, scene: Scene, judge: Judge, labels: Array) -> list[Found]:
     is_clear = np.zeros(labels.max() + 1, bool)
     if labels.max():
         voices = scene.gather(labels)
@@ -191,17 +184,17 @@ def _talkers(speech: Speech, scene: Scene, judge: Judge, labels: Array) -> list[
         )
         is_clear[main] = False
     return [
-        Talker(own, own.intervals, clear)
+        Found("", own, own.intervals, clear)
         for own, clear in zip(_speech_of(speech, scene, labels), is_clear.tolist(), strict=True)
     ]
 
 
 def _speech_of(speech: Speech, scene: Scene, labels: Array) -> list[Speech]:
     """Each voice's, with the sums from which its embedding needs no second pass."""
-    digests = [{scene.trace.origin: sums} for sums in scene.gather(labels).sums]
-    if len(digests) == 1 and np.isclose(scene.cells.seconds.sum(), speech.condition.speech_seconds):
-        return [replace(speech, digests=digests[0])]
+    pooled = [PooledSums(scene.trace.network, sums) for sums in scene.gather(labels).sums]
+    if len(pooled) == 1 and np.isclose(scene.cells.seconds.sum(), speech.condition.speech_seconds):
+        return [replace(speech, pooled=pooled[0])]
     return [
         part_of(speech, scene.cells.spans[labels == label].tolist(), own) or speech
-        for label, own in enumerate(digests)
+        for label, own in enumerate(pooled)
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from balsas.audio.fingerprint import FOLLOWING, Fingerprint, agreement, aligned
 from balsas.audio.parts import frames_of
 from balsas.core.arrays import Array
-from balsas.diarization.diarizer import Talker
+from balsas.diarization.voice import Found
 from balsas.dsp.framing import moving_mean
 
 _MOST_LAG = 50  # frames
@@ -18,7 +18,7 @@ _REPEATED = 0.6  # of a voice's speech
 _LEAST_PART, _PART = 0.1, 0.9  # of a voice's speech, for another voice to be a part of it
 
 
-def without_repeats(talkers: Sequence[Talker], fingerprint: Fingerprint) -> list[Talker]:
+def without_repeats(talkers: Sequence[Found], fingerprint: Fingerprint) -> list[Found]:
     """Of voices that are the same sound at the same time, the one that is heard best."""
     codes = []
     for talker in talkers:

@@ -1,6 +1,8 @@
 """Galleries, their exports and archives of format 1."""
 
+import sqlite3
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,7 +12,6 @@ from balsas.formats.archive import read_archive
 from balsas.formats.blobs import DamagedBlobError, to_blob
 from balsas.migration.systems import OldSystem
 from balsas.store.database import Database, Transaction
-from balsas.store.recordings import ARCHIVE, SINCE_FORMAT_2
 from balsas.store.voiceprints import VAULT, read_systems
 
 
@@ -45,6 +46,22 @@ class StoreUpgrade:
         return f"was upgraded from format 1 and {change}, so its scores and thresholds have changed"
 
 
+def _add_missing(transaction: Transaction, schema: str) -> list[str]:
+    """Create the tables and columns of today's `schema` that a store lacks. Returns the tables."""
+    added = []
+    with closing(sqlite3.connect(":memory:")) as model:
+        model.executescript(schema)
+        for table, sql in model.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'"):
+            query = "SELECT name, type FROM pragma_table_info(?)", (table,)
+            if not (held := dict(transaction.execute(*query))):
+                transaction.execute(sql)
+                added.append(table)
+            for name, kind in model.execute(*query) if held else ():
+                if name not in held:
+                    transaction.execute(f"ALTER TABLE {table} ADD {name} {kind}")
+    return added
+
+
 def upgrade_store(database: Database, transaction: Transaction) -> str:
     """Within the caller's transaction. The indexes go stale, and are built anew when needed."""
     upgrade = StoreUpgrade.of(database.path, read_systems(database, transaction))
@@ -54,11 +71,7 @@ def upgrade_store(database: Database, transaction: Transaction) -> str:
         VAULT.erase(transaction, old)
         row = VAULT.put(transaction, blob), key
         transaction.execute("UPDATE voiceprints SET arrays = ? WHERE id = ?", row)
-    if database.kind is not ARCHIVE:
+    if "outdated" not in _add_missing(transaction, database.kind.schema):  # only an archive has it
         return upgrade.notice
-    # One by one, as a script would end the transaction.
-    columns = [f"ALTER TABLE contents ADD {name} TEXT" for name in ("diarizer", "reading")]
-    for statement in SINCE_FORMAT_2.split(";") + columns:
-        transaction.execute(statement)
     transaction.execute("INSERT INTO outdated SELECT id FROM contents")
     return f"{upgrade.notice}; `balsas index` will analyse its recordings again"

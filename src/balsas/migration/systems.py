@@ -23,8 +23,9 @@ from balsas.methods.neural.network import same_weights
 from balsas.methods.registry import DEFAULT, make_recipe, needs_text, shipped_label
 from balsas.migration.backend_1 import OldBackend, converted_bounds, tail_for
 from balsas.parameters import parameter_file
-from balsas.system.calibrated import Enrolled, packed
+from balsas.system.calibrated import packed
 from balsas.system.shared_words import shipped_shifts
+from balsas.system.voiceprint import Voiceprint
 
 _KIND = "system"
 _SHIPPED_NEURAL = "dedb2b50c59f99ab", "9c85bdc07c0cdb01"  # fingerprints
@@ -96,7 +97,7 @@ class OldSystem:
         for member, band, backend in self._backends:
             if (place := f"own/{member.removeprefix('members/')}") + band in old:
                 side = backend.side(old[place + band])
-                new |= {place + k: v for k, v in packed(Enrolled({band: side}, {})).items()}
+                new |= {place + k: v for k, v in packed(Voiceprint({}, {band: side})).items()}
         return new
 
     def _moved(self, old: Arrays) -> Arrays:
@@ -106,7 +107,7 @@ class OldSystem:
         new = self._replacement.scoring.prepare(
             Take({VECTOR: vector}, condition_with(side.quality))
         )
-        return packed(Enrolled({band: new}, {band: new.features}))
+        return packed(Voiceprint({band: new.features}, {band: new}))
 
     @cached_property
     def _replacement(self) -> Backend:

@@ -4,46 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from balsas.audio.fingerprint import Fingerprint
-from balsas.audio.parts import part_of
 from balsas.audio.recording import Recording
 from balsas.core.errors import InputError, UsageError
 from balsas.core.findings import AudioFinding, Code
 from balsas.core.speech import MIN_SPEECH_SECONDS, Interval, Speech
-from balsas.core.turns import spell_times
-from balsas.diarization.diarizer import Parting, Talker
+from balsas.diarization.diarizer import Parting
 from balsas.diarization.repeats import without_repeats
+from balsas.diarization.voice import Found
 
 Split = Callable[[Speech, int | None], Parting]
-
-
-@dataclass(frozen=True)
-class Found:
-    """One voice of a recording."""
-
-    name: str
-    speech: Speech  # what is compared
-    turns: Sequence[Interval] = ()  # with what it says at the same time as another
-    is_clearly_other: bool = False  # than the voice that talks most in its channel
-
-    @property
-    def seconds(self) -> float:
-        return self.speech.condition.speech_seconds
-
-    def within(self, spans: Sequence[Interval]) -> "Found | None":
-        part = part_of(self.speech, spans)
-        if part and part.intervals == self.speech.intervals:
-            return self
-        return replace(self, speech=part) if part else None
-
-    def finding(self, code: Code, recording: Recording) -> AudioFinding:
-        speech = self.speech
-        return AudioFinding(
-            code, recording.name, [*speech.intervals], speech.channel, self.seconds, self.name
-        )
-
-    def __str__(self) -> str:
-        times = spell_times(self.speech.intervals)
-        return f"{self.name} (channel {self.speech.channel}; {self.seconds:.1f} s; at {times})"
 
 
 @dataclass(frozen=True)
@@ -68,10 +37,7 @@ def analyse(
         talkers = _counted(talkers, channels, split, count) if count else talkers
     heard = sorted({talker.speech.channel for talker in talkers})
     return Analysis(
-        [
-            Found(f"voice-{n}", one.speech, one.turns, one.is_clearly_other)
-            for n, one in enumerate(talkers, 1)
-        ],
+        [replace(one, name=f"voice-{n}") for n, one in enumerate(talkers, 1)],
         [one for own in heard for one in overlap_findings(recording, own, partings[own].overlaps)],
         any(parting.is_segmented for parting in partings.values()),
         {own: partings[own].unnamed for own in heard if partings[own].unnamed},
@@ -111,8 +77,8 @@ def usable_speech(recording: Recording, channel: int | None) -> list[Speech]:
 
 
 def _counted(
-    talkers: list[Talker], channels: Sequence[Speech], split: Split, count: int
-) -> list[Talker]:
+    talkers: list[Found], channels: Sequence[Speech], split: Split, count: int
+) -> list[Found]:
     """With a given count over several channels, the one with the most voices makes it up."""
     found = {
         whole.channel: (own, whole)

@@ -19,11 +19,11 @@ from balsas.core.refusals import naming
 from balsas.core.speech import FRAME_RATE, RATE, Condition, Interval
 from balsas.core.words import Words, spell
 from balsas.pipeline.listening import Listening, Selection
-from balsas.pipeline.roles import Role
+from balsas.pipeline.roles import Part, Role
 from balsas.pipeline.sharing import Shared
 from balsas.pipeline.voices import check_one_person, one_take
-from balsas.system.analyser import Voice
 from balsas.system.base import System
+from balsas.system.voiceprint import Voice
 
 _LONGEST_DIGIT_FILE = 30  # seconds, with the silence around it
 _FAINTEST_DIGIT_SECONDS = 0.05
@@ -142,7 +142,7 @@ def open_digits(system: System, digits: Sequence[tuple[Source, Words]]) -> Opene
     ]
     joined = SampleSource(f"{files[0].name} and the other digits", samples[:, None], RATE)
     words = tuple(word for said, _ in keys for word in said)
-    return replace(open_file(system, joined, Role(True, words)), files=files)
+    return replace(open_file(system, joined, Role(Part.KNOWN, words)), files=files)
 
 
 def read_digit(source: Source, words: Words) -> Array:

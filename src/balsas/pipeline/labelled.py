@@ -44,10 +44,10 @@ class Labels:
         subject = f"{self.path}: describes {meant!r}"
         return [AudioFinding(Code.OTHER_LABELS, recording.name, subject=subject)]
 
-    def tell_voices(self, speaker: str | None, is_known: bool) -> bool:
+    def tell_voices(self, speaker: str | None, is_one_person: bool) -> bool:
         """Whether they say whose speech it is, or only where to listen to the diarizer's voices."""
         if speaker is None:
-            return is_known or any(label.speaker for label in self.labels)
+            return is_one_person or any(label.speaker for label in self.labels)
         names = {_plain(name) for label in self.labels for name in (label.speaker, label.text)}
         is_number = voice_name(speaker).removeprefix("voice-").isdecimal()
         return not is_number or bool(names & {_plain(speaker), voice_name(speaker)})

@@ -11,14 +11,15 @@ from balsas.core.findings import AudioFinding, Code
 from balsas.core.refusals import naming
 from balsas.core.speech import Interval, Speech
 from balsas.diarization.diarizer import Parting
-from balsas.pipeline.analysis import Analysis, Found, analyse, overlap_findings, usable_speech
+from balsas.diarization.voice import Found
+from balsas.pipeline.analysis import Analysis, analyse, overlap_findings, usable_speech
 from balsas.pipeline.diarizers import diarizer_for, diarizer_name
 from balsas.pipeline.labelled import Labels
-from balsas.pipeline.roles import Role
+from balsas.pipeline.roles import Part, Role
 from balsas.pipeline.selection import by_number, long_enough, main_voices, several
 from balsas.pipeline.sharing import Shared
-from balsas.system.analyser import Voice
 from balsas.system.base import System
+from balsas.system.voiceprint import Voice
 
 _NOTHING = Shared()
 
@@ -48,15 +49,15 @@ class Listening:
         """Voices are numbered in the whole recording; labels and `shared` then narrow them."""
         recording, choice = self.recording, role.choice
         labels = choice.labels
-        is_labelled = labels is not None and labels.tell_voices(choice.speaker, role.is_known)
+        is_labelled = labels is not None and labels.tell_voices(choice.speaker, role.is_one_person)
         analysis = self._labelled(role, labels) if labels and is_labelled else self._diarized(role)
         found = shared.left_of(recording.name, analysis.voices)
         findings = [*recording.findings, *analysis.findings, *shared.findings(recording.name)]
         findings += labels.doubts(recording) if labels else []
-        if role.is_known and labels and is_labelled:
+        if role.is_one_person and labels and is_labelled:
             self._check_one_voice(role, labels, found)
-        elif role.is_known:
-            found, others = main_voices(recording, found, choice.side)
+        elif role.is_one_person:
+            found, others = main_voices(recording, found, role.side)
             findings += others
         analysed, refusals = [], []
         for one in found:
@@ -78,7 +79,7 @@ class Listening:
         one_voice = all(analyser.recipe.needs.one_voice for analyser in self.system.analysers)
         # A given text is one person's, and cutting it up would lose words.
         is_parted = bool(choice.speaker) or (
-            not role.words and (role.is_known or role.each_voice or one_voice)
+            not role.words and (role.part is not Part.QUESTIONED or one_voice)
         )
         # A user who points at a voice or a stretch has seen what `diarize` shows.
         as_shown = bool(choice.speaker or choice.labels)
@@ -123,16 +124,16 @@ class Listening:
     def _check_one_voice(self, role: Role, labels: Labels, found: list[Found]) -> None:
         if len({one.name for one in found}) > 1:
             cause = f"{labels.path}: names several speakers"
-            raise several(cause, f"--{role.choice.side}-speaker", found)
+            raise several(cause, f"--{role.side}-speaker", found)
         if not role.words and any(
             diarizer_for(self.system).has_two_voices(f.speech) for f in found
         ):
             cause = f"{self.recording.name}: what {labels.path} labels holds more than one voice"
             voices = self._diarized(replace(role, choice=replace(role.choice, speaker=None))).voices
-            raise several(cause, f"narrower labels or --{role.choice.side}-speaker", voices)
+            raise several(cause, f"narrower labels or --{role.side}-speaker", voices)
 
     def _features(self, speech: Speech) -> Voice:
-        if (key := (speech.channel, speech.intervals, bool(speech.digests))) not in self._voices:
+        if (key := (speech.channel, speech.intervals, bool(speech.pooled))) not in self._voices:
             with naming(self.recording.name):
                 self._voices[key] = self.system.analyse(speech)
         return self._voices[key]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from balsas.audio.source import Source
 from balsas.core.settings import one_for_each
@@ -14,12 +15,33 @@ KnownSpeakers = str | int | Sequence[str | int | None] | None
 KnownLabels = PathLike | Sequence[PathLike | None] | None
 
 
+class Part(Enum):
+    """What a command needs of a recording."""
+
+    KNOWN = auto()  # one person, who is known
+    CALLER = auto()  # one person, who claims a name
+    QUESTIONED = auto()  # anyone in it; a method may take a conversation whole
+    SEARCHED = auto()  # every voice by itself
+
+
 @dataclass(frozen=True)
 class Role:
-    is_known: bool
+    part: Part
     words: Words = ()
     choice: Choice = field(default_factory=Choice)
-    each_voice: bool = False  # part a conversation even for a method that could take it whole
+
+    @property
+    def is_known(self) -> bool:
+        return self.part is Part.KNOWN
+
+    @property
+    def is_one_person(self) -> bool:
+        return self.part in (Part.KNOWN, Part.CALLER)
+
+    @property
+    def side(self) -> str:
+        """How the options that choose its speech are spelt."""
+        return "known" if self.is_known else "questioned"
 
     @property
     def is_digit(self) -> bool:
@@ -40,6 +62,6 @@ def known_roles(
         return (one.name for one, own in zip(sources, files, strict=True) if own == file)
 
     return [
-        (source, Role(True, said, choose(channel, name, file, described_by(file))))
+        (source, Role(Part.KNOWN, said, choose(channel, name, file, described_by(file))))
         for source, said, name, file in zip(sources, words, speakers, files, strict=True)
     ]

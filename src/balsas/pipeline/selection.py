@@ -7,8 +7,8 @@ from balsas.audio.recording import Recording
 from balsas.core.errors import InputError, UsageError
 from balsas.core.findings import AudioFinding, Code
 from balsas.core.speech import MIN_SPEECH_SECONDS
+from balsas.diarization.voice import Found
 from balsas.formats.files import PathLike
-from balsas.pipeline.analysis import Found
 from balsas.pipeline.labelled import Labels, voice_name
 
 _SEVERAL_SECONDS = 3.0
@@ -25,7 +25,6 @@ class Choice:
     channel: int | None = None
     speaker: str | None = None
     labels: Labels | None = None
-    side: str = "known"  # as its options are spelt, for a message that names them
 
 
 def choose(

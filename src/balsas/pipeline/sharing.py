@@ -13,7 +13,7 @@ from balsas.core.errors import InputError
 from balsas.core.findings import AudioFinding, Code
 from balsas.core.speech import FRAME_RATE, Interval
 from balsas.core.turns import spell_times
-from balsas.pipeline.analysis import Found
+from balsas.diarization.voice import Found
 
 _MARGIN_SECONDS = 0.15
 _GRID = 2  # ends a second, so that one announcement is cut alike against most recordings

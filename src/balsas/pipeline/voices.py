@@ -12,12 +12,12 @@ from balsas.audio.recording import Recording
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.refusals import attempt, naming
-from balsas.pipeline.analysis import Found
+from balsas.diarization.voice import Found
 from balsas.pipeline.diarizers import judge_for, network_tracer
 from balsas.pipeline.selection import several
 from balsas.pipeline.sharing import Shared
-from balsas.system.analyser import Voice
 from balsas.system.base import System
+from balsas.system.voiceprint import Voice
 
 # Two channels of one recording share a room and an occasion, which flatters any pair of voices.
 _SAME_VOICE_LLR = math.log(40)

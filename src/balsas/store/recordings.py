@@ -3,11 +3,10 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from balsas.audio.fingerprint import Fingerprint
-from balsas.core.speech import Interval
+from balsas.core.results import DiarizedSpeaker
 from balsas.formats.blobs import to_blob
 from balsas.formats.folders import Stamp, is_emptied, stamp_of
 from balsas.store import voiceprints
@@ -15,14 +14,6 @@ from balsas.store.database import Kind, Transaction, parsed
 from balsas.store.vault import Vault
 
 _FINGERPRINTS = Vault("fingerprints")
-SINCE_FORMAT_2 = f"""
-CREATE TABLE outdated (content INTEGER PRIMARY KEY);
-CREATE TABLE recent (
-    content INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL, is_seen INTEGER NOT NULL
-);
-CREATE TABLE announcements (fingerprint INTEGER NOT NULL);
-{_FINGERPRINTS.schema}
-"""
 ARCHIVE = Kind(
     "archive",
     application_id=0x426C7341,  # "BlsA"
@@ -46,21 +37,18 @@ CREATE TABLE voices (
 CREATE INDEX voices_content ON voices (content);
 CREATE TABLE replaced (content INTEGER PRIMARY KEY);
 CREATE TABLE arrived (content INTEGER PRIMARY KEY);
-{SINCE_FORMAT_2}
+CREATE TABLE outdated (content INTEGER PRIMARY KEY);
+CREATE TABLE recent (
+    content INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL, is_seen INTEGER NOT NULL
+);
+CREATE TABLE announcements (fingerprint INTEGER NOT NULL);
+{_FINGERPRINTS.schema}
 CREATE TABLE roots (folder BLOB PRIMARY KEY);
 CREATE TABLE totals (recordings INTEGER NOT NULL);
 INSERT INTO totals VALUES (0);
 """,
 )
 _VOICES = "(SELECT count(*) FROM voices v WHERE v.content = c.id)"
-
-
-@dataclass(frozen=True)
-class VoiceEntry:
-    name: str
-    channel: int
-    speech_seconds: float
-    intervals: list[Interval]
 
 
 class Place(NamedTuple):
@@ -175,7 +163,9 @@ def renew_content(
     return new
 
 
-def add_voice(transaction: Transaction, voiceprint: int, content: int, voice: VoiceEntry) -> None:
+def add_voice(
+    transaction: Transaction, voiceprint: int, content: int, voice: DiarizedSpeaker
+) -> None:
     intervals = json.dumps(voice.intervals, separators=(",", ":"))
     row = voiceprint, content, voice.name, voice.channel, voice.speech_seconds, intervals
     transaction.execute("INSERT INTO voices VALUES (?, ?, ?, ?, ?, ?)", row)
@@ -331,7 +321,7 @@ def contents_of(transaction: Transaction, keys: Sequence[int]) -> dict[int, int]
     return dict(transaction.execute(query, (json.dumps(keys),)))
 
 
-def voice(transaction: Transaction, key: int) -> tuple[VoiceEntry, str, list[Place]]:
+def voice(transaction: Transaction, key: int) -> tuple[DiarizedSpeaker, str, list[Place]]:
     """With its recording's hash, and its files: first those that are there."""
     query = "SELECT name, channel, v.seconds, intervals, sha256, content FROM voices v "
     query += "JOIN contents c ON c.id = content WHERE voiceprint = ?"
@@ -343,7 +333,7 @@ def voice(transaction: Transaction, key: int) -> tuple[VoiceEntry, str, list[Pla
     if len(places) > 1:
         places.sort(key=lambda place: not os.path.lexists(place.path))
     name, channel, seconds = facts
-    return VoiceEntry(name, channel, seconds, [*map(tuple, parsed(intervals))]), sha256, places
+    return DiarizedSpeaker(name, channel, seconds, [*map(tuple, parsed(intervals))]), sha256, places
 
 
 def everything(transaction: Transaction) -> Iterator[tuple[Any, ...]]:

@@ -17,7 +17,7 @@ from balsas.store.database import Transaction
 from balsas.store.index import Index, StaleIndexError
 from balsas.store.tree import MOST_SPEAKERS
 from balsas.store.voiceprints import SMALL, State, Voiceprints
-from balsas.system.routed import Query, Voiceprint
+from balsas.system.voiceprint import Probe, Voiceprint
 
 Way = Literal["auto", "exhaustive", "index", "tree", "tree-svm"]
 Made = TypeVar("Made")
@@ -53,7 +53,7 @@ class View:
     state: State
     way: Way
 
-    def rank(self, query: Query, top: int, inner_threshold: float = -np.inf) -> Ranking:
+    def rank(self, query: Probe, top: int, inner_threshold: float = -np.inf) -> Ranking:
         """The best is the true best, as far as the way allows. Lower ranks are less sure."""
         store = self.finder.store
         if self.way == "exhaustive":
@@ -69,7 +69,7 @@ class View:
         return self.weigh(found.leaves, query)._replace(models=found.models)
 
     def deepened(
-        self, query: Query, first: int, bar: Callable[[Ranking], float], worth: float = -np.inf
+        self, query: Probe, first: int, bar: Callable[[Ranking], float], worth: float = -np.inf
     ) -> Ranking:
         """Down the index's shortlist in growing steps, until a step falls well short of `bar`.
 
@@ -93,7 +93,7 @@ class View:
             done, end = end, _GROWTH * end
         return found
 
-    def likeliest(self, query: Query) -> Ranking:
+    def likeliest(self, query: Probe) -> Ranking:
         """A quick look, which spares most of a small store's models too."""
         if self.state.size > SMALL or self.finder.store.has_short_vectors:
             return self.rank(query, 2)
@@ -101,23 +101,23 @@ class View:
         keys = sorted(routes, key=lambda key: -routes[key] @ query.route)
         return self.weigh(keys[:_FEWEST], query)
 
-    def weigh(self, keys: list[int] | None, query: Query) -> Ranking:
+    def weigh(self, keys: list[int] | None, query: Probe) -> Ranking:
         """None stands for all. A pair that the method cannot score is left out."""
         return self._weigh(self._batches(keys), query)
 
-    def strangers(self, query: Query, candidate: int | None = None) -> Strangers:
+    def strangers(self, query: Probe, candidate: int | None = None) -> Strangers:
         """What a sample of the other voiceprints scores against a probe and its candidate."""
         store, sample = self.finder.store, self._sample()
         others = {key: one for key, one in sample.items() if key != candidate}
         if len(others) < LEAST_STRANGERS:
             return Strangers(np.zeros(0))
 
-        def scores(probe: Query) -> Array:
+        def scores(probe: Probe) -> Array:
             return (attempt(partial(self._weigh, [others]), probe) or _NOTHING).scores
 
         if candidate is None:
             return Strangers(scores(query))
-        own = store.system.as_query(sample.get(candidate) or store.one(self.transaction, candidate))
+        own = store.system.as_probe(sample.get(candidate) or store.one(self.transaction, candidate))
         theirs = scores(own) if own else np.zeros(0)
         return Strangers(scores(query), theirs if len(theirs) else None)
 
@@ -140,7 +140,7 @@ class View:
             return {}
         return self.roster() if self.state.size <= SAMPLE else self.remembered("sample", read)
 
-    def _weigh(self, batches: Iterable[Mapping[int, Voiceprint]], query: Query) -> Ranking:
+    def _weigh(self, batches: Iterable[Mapping[int, Voiceprint]], query: Probe) -> Ranking:
         system, columns, refusals = self.finder.store.system, [np.zeros((3, 0))], []
         for batch in batches:
             known = list(batch.values())

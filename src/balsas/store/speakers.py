@@ -18,7 +18,7 @@ from balsas.formats.blobs import DamagedBlobError, to_blob
 from balsas.store import voiceprints
 from balsas.store.database import Kind, Transaction, parsed
 from balsas.store.voiceprints import VAULT
-from balsas.system.analyser import Voice
+from balsas.system.voiceprint import Voice
 
 GALLERY = Kind(
     "gallery",
@@ -68,10 +68,7 @@ class Take:
 
     @classmethod
     def restore(cls, key: str, origin: dict[str, Any], arrays: Arrays) -> "Take":
-        features: dict[str, dict[str, Array]] = defaultdict(dict)
-        for part, name in (name.split(":") for name in arrays if ":" in name):
-            features[part][name] = arrays[f"{part}:{name}"]
-        voice = Voice(dict(features), Condition(*arrays[_CONDITION].tolist()))
+        voice = _restored(arrays)
         if ENROLLED not in arrays:
             return cls(key, origin, voice)
         fingerprint = Fingerprint.restore(unnest(_FINGERPRINT, arrays))
@@ -84,13 +81,38 @@ class Take:
     def blob(self) -> bytes:
         arrays = {
             f"{part}:{name}": np.asarray(array)
-            for part, own in self.voice.features.items()
+            for part, own in stored_parts(self.voice).items()
             for name, array in own.items()
         }
         if self.audio:
             arrays |= nest(_FINGERPRINT, self.audio.fingerprint.arrays())
             arrays[ENROLLED] = self.audio.enrolled
         return to_blob({**arrays, _CONDITION: np.array(astuple(self.voice.condition), float)})
+
+
+def stored_parts(voice: Voice) -> dict[str, Arrays]:
+    """Each group of a take's features, under the name that it has in the file."""
+    parts = {"own": voice, **{f"own/{n}": member for n, member in enumerate(voice.members)}}
+    parts |= {"route": voice.route} if voice.route else {}
+    named = {
+        f"{name}/{band}": own for name, part in parts.items() for band, own in part.bands.items()
+    }
+    return {**named, "text": voice.text}
+
+
+def _restored(arrays: Arrays) -> Voice:
+    parts: dict[str, dict[str, dict[str, Array]]] = defaultdict(lambda: defaultdict(dict))
+    for key in (key for key in arrays if ":" in key):
+        place, name = key.split(":")
+        part, _, band = place.rpartition("/")
+        parts[part][band][name] = arrays[key]
+    condition = Condition(*arrays[_CONDITION].tolist())
+    count = max((int(part[4:]) + 1 for part in parts if part.startswith("own/")), default=0)
+    members = tuple(
+        Voice(dict(parts[f"own/{n}"]), condition) for n in range(min(count, len(arrays)))
+    )
+    route = Voice(dict(parts["route"]), condition) if "route" in parts else None
+    return Voice(dict(parts["own"]), condition, members, route, parts[""]["text"])
 
 
 def find(transaction: Transaction, name: str) -> Speaker | None:

@@ -14,7 +14,8 @@ from balsas.store import tree, vector_index
 from balsas.store.database import Database, Transaction
 from balsas.store.index import Index, Routes, StaleIndexError
 from balsas.store.vault import Vault
-from balsas.system.routed import Routed, Voiceprint, load_routed
+from balsas.system.routed import Routed, load_routed
+from balsas.system.voiceprint import Voiceprint
 
 VAULT = Vault("arrays")
 _CHANGES = {"INSERT": "+ 1", "DELETE": "- 1", "UPDATE": ""}

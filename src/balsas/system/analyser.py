@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from balsas.audio.detector import Detector
-from balsas.core.arrays import Arrays, unnest
+from balsas.core.arrays import Arrays
 from balsas.core.errors import InputError
 from balsas.core.method import (
     LENGTH,
     STATISTICS,
-    WORDS,
     Band,
     Compute,
     Method,
@@ -19,30 +18,12 @@ from balsas.core.method import (
     suitable_bands,
 )
 from balsas.core.speech import Condition, Speech
-from balsas.core.words import Words
 from balsas.features.filterbank import log_energies
 from balsas.features.statistics import spectral_statistics
+from balsas.system.voiceprint import Voice
 
 _NARROW_TOP_HZ = 3700
 _FOR_BACK_END = LENGTH, STATISTICS
-
-
-@dataclass(frozen=True)
-class Voice:
-    """One person's speech as features, in every band that it fills."""
-
-    features: Mapping[str, Arrays]
-    condition: Condition
-
-    def saying(self, words: Words) -> "Voice":
-        if not words:
-            return self
-        said = {key: {**found, WORDS: np.array(words)} for key, found in self.features.items()}
-        return Voice(said, self.condition)
-
-    def part(self, prefix: object) -> "Voice":
-        """What a system made of several others filed under one of them."""
-        return Voice(unnest(prefix, self.features), self.condition)
 
 
 @dataclass(frozen=True)
@@ -73,9 +54,9 @@ class Analyser:
             return voices[0]
         seconds = [voice.condition.speech_seconds for voice in voices]
         features: dict[str, Arrays] = {
-            band: _pooled(method, [voice.features[band] for voice in voices], seconds)
+            band: _pooled(method, [voice.bands[band] for voice in voices], seconds)
             for band, method in self.methods.items()
-            if all(band in voice.features for voice in voices)
+            if all(band in voice.bands for voice in voices)
         }
         return Voice(features, Condition.pooled([voice.condition for voice in voices]))
 

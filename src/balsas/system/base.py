@@ -11,11 +11,8 @@ from balsas.core.errors import InputError
 from balsas.core.method import Recipe
 from balsas.core.speech import Speech
 from balsas.methods.registry import AnyRecipe
-from balsas.system.analyser import Analyser, Voice
-
-# Each kind of system has its own; callers only hand them back.
-Enrolment = Any
-Probe = Any
+from balsas.system.analyser import Analyser
+from balsas.system.voiceprint import Probe, Voice, Voiceprint
 
 
 class System(ABC):
@@ -45,20 +42,20 @@ class System(ABC):
         """Several takes of one voice as a single one."""
 
     @abstractmethod
-    def enrol(self, voice: Voice) -> Enrolment: ...
+    def enrol(self, voice: Voice) -> Voiceprint: ...
 
     @abstractmethod
     def prepare(self, voice: Voice) -> Probe: ...
 
     @abstractmethod
-    def weigh(self, known: Sequence[Enrolment], probe: Probe, shift: float = 0.0) -> Weighed:
+    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
         """`shift` is added to each log ratio before it is bounded."""
 
     @staticmethod
     def any_of(llrs: Array) -> Array:
         return any_of(llrs)
 
-    def details(self, known: Enrolment, probe: Probe) -> dict[str, Any]:
+    def details(self, known: Voiceprint, probe: Probe) -> dict[str, Any]:
         """What else can be said of one pair, as fields of `Speaker`."""
         return {}
 

@@ -13,20 +13,13 @@ from balsas.backend.tail import Tail
 from balsas.backend.takes import Take
 from balsas.core.arrays import Arrays, nest_all, unnest
 from balsas.core.method import Band, Timed
-from balsas.system.analyser import Analyser, Voice, by_common_band
+from balsas.system.analyser import Analyser, by_common_band
 from balsas.system.base import Analysing
-
-Sides = Mapping[str, Side]
-
-
-@dataclass(frozen=True)
-class Enrolled:
-    sides: Sides
-    voiceprints: Mapping[str, Arrays]
+from balsas.system.voiceprint import Probe, Voice, Voiceprint
 
 
-def packed(known: Enrolled) -> Arrays:
-    arrays = nest_all(known.voiceprints.items())
+def packed(known: Voiceprint) -> Arrays:
+    arrays = nest_all(known.models.items())
     for band, side in known.sides.items():
         arrays |= {f"{band}": side.summary(), f"{band} channel": side.channel}
     return arrays
@@ -39,49 +32,52 @@ class Calibrated(Analysing):
     fingerprint: str = ""
     shared_words: float | None = None
 
-    def prepare(self, voice: Voice) -> Sides:
+    def prepare(self, voice: Voice) -> Probe:
         condition = self.analyser.heard(voice.condition)
-        return {
-            band: backend.scoring.prepare(Take(voice.features[band], condition))
+        sides = {
+            band.value: backend.scoring.prepare(Take(voice.bands[band], condition))
             for band, backend in self.backends.items()
-            if band in voice.features
+            if band in voice.bands
         }
+        return Probe({band: side.features for band, side in sides.items()}, sides)
 
-    def enrol(self, voice: Voice) -> Enrolled:
-        sides, methods = self.prepare(voice), self.analyser.methods
-        return Enrolled(sides, {b: methods[Band(b)].enrol(sides[b].features) for b in sides})
+    def enrol(self, voice: Voice) -> Voiceprint:
+        own, methods = self.prepare(voice), self.analyser.methods
+        return Voiceprint(
+            {b: methods[Band(b)].enrol(own.features[b]) for b in own.sides}, own.sides
+        )
 
-    def weigh(self, known: Sequence[Enrolled], probe: Sides, shift: float = 0.0) -> Weighed:
+    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
         columns = np.empty((len(Weighed._fields), len(known)))
-        for band, rows in by_common_band([one.sides for one in known], probe):
-            scorer = self.analyser.methods[band].scorer([known[i].voiceprints[band] for i in rows])
+        for band, rows in by_common_band([one.sides for one in known], probe.sides):
+            scorer = self.analyser.methods[band].scorer([known[i].models[band] for i in rows])
             sides = [known[row].sides[band] for row in rows]
-            raw, backend = scorer(probe[band].features), self.backends[band]
-            evidence = backend.scoring.evidence(raw, sides, probe[band])
+            raw, backend = scorer(probe.features[band]), self.backends[band]
+            evidence = backend.scoring.evidence(raw, sides, probe.sides[band])
             columns[:, rows] = backend.weigh(evidence, shift)
         return Weighed(*columns)
 
-    def pack(self, known: Enrolled) -> Arrays:
+    def pack(self, known: Voiceprint) -> Arrays:
         return packed(known)
 
-    def unpack(self, arrays: Arrays) -> Enrolled:
-        sides: Sides = {
+    def unpack(self, arrays: Arrays) -> Voiceprint:
+        sides: Mapping[str, Side] = {
             band: Side.from_summary(
                 arrays[band], arrays[f"{band} channel"], backend.scoring.clusters
             )
             for band, backend in self.backends.items()
             if band in arrays
         }
-        return Enrolled(sides, {band: unnest(band, arrays) for band in sides})
+        return Voiceprint({band: unnest(band, arrays) for band in sides}, sides)
 
     @property
     def tail(self) -> Tail:
         """That of the band in which strangers score highest."""
         return max((one.tail for one in self.backends.values()), key=lambda one: one.alone.sum())
 
-    def details(self, known: Enrolled, probe: Sides) -> dict[str, Any]:
-        ((band, _),) = by_common_band([known.sides], probe)
+    def details(self, known: Voiceprint, probe: Probe) -> dict[str, Any]:
+        ((band, _),) = by_common_band([known.sides], probe.sides)
         if not isinstance(method := self.analyser.methods[band], Timed):
             return {}
-        rows = method.timeline(known.voiceprints[band], probe[band].features)
+        rows = method.timeline(known.models[band], probe.features[band])
         return {"timeline": [(round(start, 2), round(value, 4)) for start, value in rows.tolist()]}

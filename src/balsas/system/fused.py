@@ -13,9 +13,10 @@ from balsas.core.arrays import Arrays, nest_all, unnest
 from balsas.core.errors import InputError
 from balsas.core.speech import Condition, Speech
 from balsas.methods.fusion import Fusion
-from balsas.system.analyser import Analyser, Voice
+from balsas.system.analyser import Analyser
 from balsas.system.base import System
-from balsas.system.calibrated import Calibrated, Enrolled, Sides
+from balsas.system.calibrated import Calibrated
+from balsas.system.voiceprint import Probe, Voice, Voiceprint
 
 
 @dataclass(frozen=True)
@@ -38,50 +39,54 @@ class Fused(System):
         return [member.analyser for member in self.members]
 
     def analyse(self, speech: Speech) -> Voice:
-        parts, refusals = {}, []
-        for index, member in enumerate(self.members):
+        parts, refusals = [], []
+        for member in self.members:
             try:
-                parts[index] = member.analyse(speech).features
+                parts.append(member.analyse(speech))
             except InputError as error:
+                parts.append(Voice({}, speech.condition))
                 refusals.append(error)
-        if not parts:
+        if len(refusals) == len(parts):
             raise refusals[0]
-        return Voice(nest_all(parts.items()), speech.condition)
+        return Voice({}, speech.condition, tuple(parts))
 
     def pool(self, voices: Sequence[Voice]) -> Voice:
-        parts = {
-            index: member.pool(own).features
-            for index, member in enumerate(self.members)
-            if (own := [part for voice in voices if (part := voice.part(index)).features])
-        }
-        return Voice(nest_all(parts.items()), Condition.pooled([v.condition for v in voices]))
+        condition = Condition.pooled([voice.condition for voice in voices])
+        parts = []
+        for index, member in enumerate(self.members):
+            own = [voice.member(index) for voice in voices if voice.member(index).bands]
+            parts.append(member.pool(own) if own else Voice({}, condition))
+        return Voice({}, condition, tuple(parts))
 
-    def enrol(self, voice: Voice) -> list[Enrolled]:
-        return [member.enrol(voice.part(index)) for index, member in enumerate(self.members)]
+    def enrol(self, voice: Voice) -> Voiceprint:
+        return Voiceprint(
+            members=tuple(m.enrol(voice.member(i)) for i, m in enumerate(self.members))
+        )
 
-    def prepare(self, voice: Voice) -> list[Sides]:
-        return [member.prepare(voice.part(index)) for index, member in enumerate(self.members)]
+    def prepare(self, voice: Voice) -> Probe:
+        return Probe(members=tuple(m.prepare(voice.member(i)) for i, m in enumerate(self.members)))
 
-    def weigh(
-        self, known: Sequence[list[Enrolled]], probe: list[Sides], shift: float = 0.0
-    ) -> Weighed:
+    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
         return self.weighting.weigh(self.opinions(known, probe), shift)
 
-    def opinions(self, known: Sequence[list[Enrolled]], probe: list[Sides]) -> Weighed:
+    def opinions(self, known: Sequence[Voiceprint], probe: Probe) -> Weighed:
         """With each field shaped (known, members)."""
         columns = np.zeros((len(Weighed._fields), len(known), len(self.members)))
         for index, member in enumerate(self.members):
-            if probe[index] and (rows := [i for i, one in enumerate(known) if one[index].sides]):
-                own = [known[row][index] for row in rows]
-                columns[:, rows, index] = member.weigh(own, probe[index])
+            rows = [row for row, one in enumerate(known) if one.members[index].sides]
+            if probe.members[index].sides and rows:
+                own = [known[row].members[index] for row in rows]
+                columns[:, rows, index] = member.weigh(own, probe.members[index])
         return Weighed(*columns)
 
-    def pack(self, known: list[Enrolled]) -> Arrays:
-        return nest_all((i, member.pack(known[i])) for i, member in enumerate(self.members))
+    def pack(self, known: Voiceprint) -> Arrays:
+        return nest_all((i, member.pack(known.members[i])) for i, member in enumerate(self.members))
 
-    def unpack(self, arrays: Arrays) -> list[Enrolled]:
-        return [member.unpack(unnest(i, arrays)) for i, member in enumerate(self.members)]
+    def unpack(self, arrays: Arrays) -> Voiceprint:
+        return Voiceprint(
+            members=tuple(m.unpack(unnest(i, arrays)) for i, m in enumerate(self.members))
+        )
 
-    def details(self, known: list[Enrolled], probe: list[Sides]) -> dict[str, Any]:
+    def details(self, known: Voiceprint, probe: Probe) -> dict[str, Any]:
         scores = self.opinions([known], probe).score[0].tolist()
         return {"members": dict(zip(self.settings.members, scores, strict=True))}

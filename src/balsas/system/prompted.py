@@ -1,26 +1,28 @@
-"""Any system for the voice, with a check that the questioned speech says the given words."""
+"""A system that also checks whether the questioned speech says the given words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from balsas.backend.evidence import Weighed
-from balsas.core.arrays import Array, Arrays, nest
+from balsas.core.arrays import Array
 from balsas.core.speech import Speech
 from balsas.methods.registry import AnyRecipe
 from balsas.methods.text.adapter import TextMethod
-from balsas.system.analyser import Analyser, Voice
-from balsas.system.base import Enrolment, Probe, System
+from balsas.system.analyser import Analyser
+from balsas.system.base import System
+from balsas.system.voiceprint import Probe, Voice, Voiceprint
 
-_VOICE, TEXT = "voice", "text"
 # The check fails for about one right prompt in a hundred.
 _WRONG_WORDS_LLR = -np.log(100)
 
 
 @dataclass(frozen=True)
 class Prompted(System):
+    """`voice` judges the speaker, and `checker` the words. Wrong words cap the ratio at 1/100."""
+
     voice: System
     checker: TextMethod
     # People sound more alike when they say the same words than in the speech that a free-text
@@ -37,26 +39,20 @@ class Prompted(System):
         return self.voice.analysers
 
     def analyse(self, speech: Speech) -> Voice:
-        return _joined(self.voice.analyse(speech), self.checker.extract(speech))
+        return replace(self.voice.analyse(speech), text=self.checker.extract(speech))
 
     def pool(self, voices: Sequence[Voice]) -> Voice:
-        texts = self.checker.pool([voice.features[TEXT] for voice in voices])
-        return _joined(self.voice.pool([voice.part(_VOICE) for voice in voices]), texts)
+        return replace(self.voice.pool(voices), text=self.checker.pool([v.text for v in voices]))
 
-    def enrol(self, voice: Voice) -> tuple[Enrolment, Arrays]:
-        return self.voice.enrol(voice.part(_VOICE)), self.checker.enrol(voice.features[TEXT])
+    def enrol(self, voice: Voice) -> Voiceprint:
+        return replace(self.voice.enrol(voice), text=self.checker.enrol(voice.text))
 
-    def prepare(self, voice: Voice) -> tuple[Probe, Arrays]:
-        return self.voice.prepare(voice.part(_VOICE)), voice.features[TEXT]
+    def prepare(self, voice: Voice) -> Probe:
+        return replace(self.voice.prepare(voice), text=voice.text)
 
-    def weigh(
-        self,
-        known: Sequence[tuple[Enrolment, Arrays]],
-        probe: tuple[Probe, Arrays],
-        shift: float = 0.0,
-    ) -> Weighed:
-        right = np.array([self.checker.says_its_words(words, probe[1]) for _, words in known])
-        found = self.voice.weigh([one for one, _ in known], probe[0], shift + self.shift)
+    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
+        right = np.array([self.checker.says_its_words(one.text, probe.text) for one in known])
+        found = self.voice.weigh(known, probe, shift + self.shift)
 
         def overruled(values: Array) -> Array:
             return np.where(right, values, np.minimum(values, _WRONG_WORDS_LLR))
@@ -65,24 +61,9 @@ class Prompted(System):
             score=overruled(found.score), llr=overruled(found.llr), at_bound=found.at_bound * right
         )
 
-    def details(
-        self, known: tuple[Enrolment, Arrays], probe: tuple[Probe, Arrays]
-    ) -> dict[str, Any]:
-        says_text = self.checker.says_its_words(known[1], probe[1])
-        return {**self.voice.details(known[0], probe[0]), "says_text": says_text}
+    def details(self, known: Voiceprint, probe: Probe) -> dict[str, Any]:
+        says_text = self.checker.says_its_words(known.text, probe.text)
+        return {**self.voice.details(known, probe), "says_text": says_text}
 
     def agreement(self, first: Voice, second: Voice) -> float:
-        return self.voice.agreement(first.part(_VOICE), second.part(_VOICE))
-
-
-def _joined(voice: Voice, text: Arrays) -> Voice:
-    return Voice({**nest(_VOICE, voice.features), TEXT: text}, voice.condition)
-
-
-def without_check(voice: Voice) -> Voice:
-    """As the system for the voice alone takes it, with the text's features kept beside."""
-    return Voice({**voice.part(_VOICE).features, TEXT: voice.features[TEXT]}, voice.condition)
-
-
-def with_check(voice: Voice) -> Voice:
-    return _joined(voice, voice.features[TEXT])
+        return self.voice.agreement(first, second)

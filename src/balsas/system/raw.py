@@ -1,17 +1,16 @@
 """A method's own values, before any back end. They stand where a system's ratios would."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from balsas.backend.evidence import Weighed
-from balsas.core.arrays import Array, Arrays
+from balsas.core.arrays import Array
 from balsas.core.method import Band
-from balsas.system.analyser import Analyser, Voice, by_common_band
+from balsas.system.analyser import Analyser, by_common_band
 from balsas.system.base import Analysing, System
-
-Voiceprints = Mapping[str, Arrays]
+from balsas.system.voiceprint import Probe, Voice, Voiceprint
 
 
 @dataclass(frozen=True)
@@ -19,17 +18,19 @@ class Raw(Analysing):
     analyser: Analyser
     calibrated: System | None = None
 
-    def enrol(self, voice: Voice) -> Voiceprints:
+    def enrol(self, voice: Voice) -> Voiceprint:
         methods = self.analyser.methods
-        return {band: methods[Band(band)].enrol(found) for band, found in voice.features.items()}
+        return Voiceprint(
+            {band: methods[Band(band)].enrol(own) for band, own in voice.bands.items()}
+        )
 
-    def prepare(self, voice: Voice) -> Voice:
-        return voice
+    def prepare(self, voice: Voice) -> Probe:
+        return Probe(voice.bands)
 
-    def weigh(self, known: Sequence[Voiceprints], probe: Voice, shift: float = 0.0) -> Weighed:
+    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
         scores = np.empty(len(known))
-        for band, rows in by_common_band(known, probe.features):
-            scorer = self.analyser.methods[band].scorer([known[row][band] for row in rows])
+        for band, rows in by_common_band([one.models for one in known], probe.features):
+            scorer = self.analyser.methods[band].scorer([known[row].models[band] for row in rows])
             scores[rows] = scorer(probe.features[band])
         return Weighed(scores, scores, np.ones(len(known)), *np.zeros((2, len(known))))
 

@@ -14,27 +14,15 @@ from balsas.core.speech import Speech
 from balsas.learn.vectors import unit
 from balsas.methods.embedding import EmbeddingMethod
 from balsas.methods.registry import AnyRecipe
-from balsas.system.analyser import Analyser, Voice
-from balsas.system.base import Enrolment, Probe, System
-from balsas.system.calibrated import Calibrated, Sides
+from balsas.system.analyser import Analyser
+from balsas.system.base import System
+from balsas.system.calibrated import Calibrated
 from balsas.system.fused import Fused
 from balsas.system.storage import Stored, load_system
+from balsas.system.voiceprint import Probe, Voice, Voiceprint
 
 _OWN, _ROUTE, _SHIFT = "own", "route", "shift"
 _BAND_WEIGHTS = {Band.NARROW: 0.5, Band.WIDE: 1.0}
-
-
-@dataclass(frozen=True)
-class Voiceprint:
-    enrolment: Enrolment
-    route: Array | None = None  # the router's vector
-    shift: float = 0.0  # added to each of its log ratios
-
-
-@dataclass(frozen=True)
-class Query:
-    probe: Probe
-    route: Array
 
 
 @dataclass(frozen=True)
@@ -60,47 +48,42 @@ class Routed(System):
         return self.own.analysers
 
     def analyse(self, speech: Speech) -> Voice:
-        return _joined(
-            self.own.analyse(speech), self.router.analyse(speech) if self.router else None
-        )
+        route = self.router.analyse(speech) if self.router else None
+        return replace(self.own.analyse(speech), route=route)
 
     def pool(self, voices: Sequence[Voice]) -> Voice:
-        routes = self.router.pool([one.part(_ROUTE) for one in voices]) if self.router else None
-        return _joined(self.own.pool([voice.part(_OWN) for voice in voices]), routes)
+        routes = [one.route for one in voices if one.route]
+        return replace(
+            self.own.pool(voices), route=self.router.pool(routes) if self.router else None
+        )
 
     def enrol(self, voice: Voice) -> Voiceprint:
         route = self.route_of_voice(voice).astype(np.float16) if self.router else None
-        return Voiceprint(self.own.enrol(voice.part(_OWN)), route)
+        return replace(self.own.enrol(voice), route=route)
 
-    def prepare(self, voice: Voice) -> Query:
-        probe: Probe = self.own.prepare(voice.part(_OWN))
+    def prepare(self, voice: Voice) -> Probe:
+        probe = self.own.prepare(voice)
         if self.router:
-            return Query(probe, self.route_of_voice(voice))
-        return Query(
-            probe, self._from_sides(probe if self._member is None else probe[self._member])
-        )
+            return replace(probe, route=self.route_of_voice(voice))
+        guided = probe if self._member is None else probe.members[self._member]
+        return replace(probe, route=self._stacked(guided.features))
 
-    def weigh(self, known: Sequence[Voiceprint], probe: Query, shift: float = 0.0) -> Weighed:
+    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
         columns = np.empty((len(Weighed._fields), len(known)))
         for own in {one.shift for one in known}:
             rows = [row for row, one in enumerate(known) if one.shift == own]
-            enrolments = [known[row].enrolment for row in rows]
-            columns[:, rows] = self.own.weigh(enrolments, probe.probe, shift + own)
+            columns[:, rows] = self.own.weigh([known[row] for row in rows], probe, shift + own)
         return Weighed(*columns)
 
-    def as_query(self, known: Voiceprint) -> Query | None:
+    def as_probe(self, known: Voiceprint) -> Probe | None:
         """Only where a voiceprint is all that its features were: one vector."""
         methods = (method for one in self.analysers for method in one.methods.values())
         if isinstance(self.own, Fused) or not all(isinstance(m, EmbeddingMethod) for m in methods):
             return None
-        own = known.enrolment
-        sides = {
-            band: replace(own.sides[band], features=own.voiceprints[band]) for band in own.sides
-        }
-        return Query(sides, self.route_of(known))
+        return Probe(known.models, known.sides, route=self.route_of(known))
 
     def pack(self, known: Voiceprint) -> Arrays:
-        arrays = nest(_OWN, self.own.pack(known.enrolment))
+        arrays = nest(_OWN, self.own.pack(known))
         if known.route is not None:
             arrays[_ROUTE] = known.route
         if known.shift:
@@ -108,8 +91,8 @@ class Routed(System):
         return arrays
 
     def unpack(self, arrays: Arrays) -> Voiceprint:
-        enrolment = self.own.unpack(unnest(_OWN, arrays))
-        return Voiceprint(enrolment, arrays.get(_ROUTE), float(arrays.get(_SHIFT, 0)))
+        known = self.own.unpack(unnest(_OWN, arrays))
+        return replace(known, route=arrays.get(_ROUTE), shift=float(arrays.get(_SHIFT, 0)))
 
     @property
     def dimensions(self) -> int:
@@ -118,17 +101,16 @@ class Routed(System):
     def route_of(self, known: Voiceprint) -> Array:
         if known.route is not None:
             return known.route.astype(np.float32)
-        own = known.enrolment if self._member is None else known.enrolment[self._member]
-        return self._stacked(own.voiceprints)
-
-    def route_of_voice(self, voice: Voice) -> Array:
-        part = voice.part(_ROUTE if self.router else _OWN)
-        return self._from_sides(
-            self._guide.prepare(part if self._member is None else part.part(self._member))
+        return self._stacked(
+            (known if self._member is None else known.members[self._member]).models
         )
 
-    def _from_sides(self, sides: Sides) -> Array:
-        return self._stacked({band: side.features for band, side in sides.items()})
+    def route_of_voice(self, voice: Voice) -> Array:
+        if voice.route:
+            voice = Voice(voice.route.bands, voice.condition)
+        elif self._member is not None:
+            voice = voice.member(self._member)
+        return self._stacked(self._guide.prepare(voice).features)
 
     def _stacked(self, by_band: Mapping[str, Arrays]) -> Array:
         """With zeros for a band that is not filled, a product counts the bands in common."""
@@ -167,8 +149,3 @@ def has_vectors(system: Stored) -> bool:
     if isinstance(system, Fused):
         return any(map(has_vectors, system.members))
     return all(backend.scoring.compensation for backend in system.backends.values())
-
-
-def _joined(own: Voice, route: Voice | None) -> Voice:
-    routes = nest(_ROUTE, route.features) if route else {}
-    return Voice({**nest(_OWN, own.features), **routes}, own.condition)

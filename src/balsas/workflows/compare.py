@@ -20,7 +20,7 @@ from balsas.formats.files import PathLike
 from balsas.methods.registry import unusual_settings
 from balsas.pipeline.exhibits import Analysed, known_jobs, known_person, open_file
 from balsas.pipeline.pairing import Pending, pair_off
-from balsas.pipeline.roles import KnownLabels, KnownSpeakers, Role, known_roles
+from balsas.pipeline.roles import KnownLabels, KnownSpeakers, Part, Role, known_roles
 from balsas.pipeline.selection import choose
 from balsas.pipeline.voices import is_own_speech, own_speech_error
 from balsas.system.base import System
@@ -64,7 +64,9 @@ def compare(
     words, known_words = words_of_both(text, known_text, len(sources))
     check_text_method(text_method, bool(words))
     known_side = known_roles(sources, known_words, known_channel, known_speaker, known_labels)
-    role = Role(False, words, choose(questioned_channel, questioned_speaker, questioned_labels))
+    role = Role(
+        Part.QUESTIONED, words, choose(questioned_channel, questioned_speaker, questioned_labels)
+    )
     source, compute = as_source(questioned), Compute(count_threads(threads), exact=True)
     stored, warnings = open_system_or_built_in(method, system, settings, compute)
     opened = with_word_check(stored, text_method) if words else stored

@@ -16,12 +16,13 @@ from balsas.core.refusals import naming
 from balsas.core.results import Diarization, DiarizedSpeaker, Turn
 from balsas.core.speech import Interval
 from balsas.core.turns import bridged
+from balsas.diarization.voice import Found
 from balsas.formats.drafts import replacing
 from balsas.formats.files import PathLike, check_output
 from balsas.formats.label import recording_id
 from balsas.formats.labels import label_writer, read_labels
 from balsas.methods.registry import BUILT_IN, DEFAULT
-from balsas.pipeline.analysis import Found, analyse, usable_speech
+from balsas.pipeline.analysis import analyse, usable_speech
 from balsas.pipeline.diarizers import diarizer_for, diarizer_name
 from balsas.workflows.parallel import count_threads, serial_algebra
 from balsas.workflows.systems import open_system_or_built_in

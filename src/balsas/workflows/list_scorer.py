@@ -23,7 +23,8 @@ from balsas.pipeline.pairing import Common
 from balsas.pipeline.roles import Role
 from balsas.pipeline.sharing import Shared
 from balsas.pipeline.voices import is_own_speech, one_take, own_speech_error
-from balsas.system.base import Enrolment, Probe, System
+from balsas.system.base import System
+from balsas.system.voiceprint import Probe, Voiceprint
 from balsas.workflows.parallel import map_in_order
 
 # Shared audio that the quick search misses does harm only where it has raised the ratio.
@@ -44,7 +45,7 @@ class _Heard:
     """A refused side has neither an enrolment nor probes."""
 
     fingerprint: Fingerprint | None = None
-    enrolment: Enrolment | None = None
+    enrolment: Voiceprint | None = None
     probes: list[Probe] = field(default_factory=list)
     refusal: BalsasError | None = None
     own_speech: BalsasError | None = None  # if that is what a known side has lost
@@ -157,7 +158,7 @@ class ListScorer:
         values: Array,
         refused: dict[int, BalsasError],
     ) -> None:
-        def weigh(probes: list[Probe], known: Sequence[Enrolment]) -> Array:
+        def weigh(probes: list[Probe], known: Sequence[Voiceprint]) -> Array:
             llrs = [self.system.weigh(known, probe).llr for probe in probes]
             return self.system.any_of(np.array(llrs))
 

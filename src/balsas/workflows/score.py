@@ -26,7 +26,7 @@ from balsas.formats.files import PathLike
 from balsas.formats.trials import Texts, TrialList, read_trials
 from balsas.methods.registry import unusual_settings
 from balsas.pipeline.analysis import usable_speech
-from balsas.pipeline.roles import Role
+from balsas.pipeline.roles import Part, Role
 from balsas.pipeline.selection import choose
 from balsas.system.base import System
 from balsas.workflows.list_scorer import ListScorer
@@ -117,13 +117,13 @@ def score(
     for row, name in enumerate(listed.questioned):
         rows_of[paths[name], words[row]].append(row)
     roles: dict[str, list[Role]] = defaultdict(list)
-    for is_known, sides, channel, speaker, labels in (
-        (True, dict.fromkeys(known), known_channel, known_speaker, known_labels),
-        (False, rows_of, questioned_channel, questioned_speaker, questioned_labels),
+    for part, sides, channel, speaker, labels in (
+        (Part.KNOWN, dict.fromkeys(known), known_channel, known_speaker, known_labels),
+        (Part.QUESTIONED, rows_of, questioned_channel, questioned_speaker, questioned_labels),
     ):
         choice = choose(channel, speaker, labels, (path for path, _ in sides))
         for path, said in sides:
-            roles[path].append(Role(is_known, said, choice))
+            roles[path].append(Role(part, said, choice))
 
     warnings: list[str] = []
     with naming_remedies(), serial_algebra():

@@ -36,6 +36,7 @@ class ChunkEmbedder:
     tail: Runner
     executor: Executor
     stored: Arrays
+    network: str  # its weights and its precision
     spread_from: float = 60  # seconds of speech
 
     def embed(self, speech: Speech) -> Array:
@@ -43,7 +44,9 @@ class ChunkEmbedder:
 
     def embed_with_statistics(self, speech: Speech) -> tuple[Array, Array]:
         """The embedding, and the pooled statistics that the network made it from."""
-        if (sums := speech.digests.get(self.trunk)) is None:
+        if speech.pooled and speech.pooled.network == self.network:
+            sums = speech.pooled.sums
+        else:
             sums = self.trace(speech, np.array([0, np.inf])).sums[0]
         statistics = _pooled(sums[None])
         return self.tail(statistics)[0], statistics[0]
@@ -59,7 +62,7 @@ class ChunkEmbedder:
                 yield from spread(partial(self._moments, edges - start), _batches(piece))
                 start += len(piece)
 
-        return Trace(gather_cells(parts(), len(edges) - 1), self._embed_sums, self.trunk)
+        return Trace(gather_cells(parts(), len(edges) - 1), self._embed_sums, self.network)
 
     def parameters(self) -> Arrays:
         return self.stored

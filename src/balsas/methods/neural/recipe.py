@@ -1,5 +1,6 @@
 """The neural method's recipe."""
 
+import zlib
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -76,7 +77,9 @@ def _method(network: Network, parameters: Arrays, compute: Compute) -> Method:
         trunk = network.fast_trunk(unnest("activations", parameters), compute.threads)
     # A pool of its own lets a single long recording use every core.
     executor = ThreadPoolExecutor(compute.threads)
-    embedder = ChunkEmbedder(trunk, network.tail, executor, parameters)
+    ranges = b"" if compute.exact else parameters.get("activations/peaks", np.ones(1)).tobytes()
+    name = f"{network.file.sha256} {zlib.crc32(ranges)}"
+    embedder = ChunkEmbedder(trunk, network.tail, executor, parameters, name)
     return PoolingMethod(
         replace(embedder, spread_from=_EXACT_SPREAD_FROM) if compute.exact else embedder
     )

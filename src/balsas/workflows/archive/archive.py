@@ -21,7 +21,7 @@ from balsas.pipeline.pairing import Pending, pair_off
 from balsas.pipeline.roles import KnownLabels, KnownSpeakers, Role, known_roles
 from balsas.store import recordings
 from balsas.store.search import View
-from balsas.system.routed import Query
+from balsas.system.voiceprint import Probe
 from balsas.workflows.archive import indexing, occurrences, results, scanning, searching
 from balsas.workflows.archive.announcements import played_in
 from balsas.workflows.gallery.gallery import Gallery
@@ -95,7 +95,7 @@ class Archive(Store):
             )
         return replace(found, written=written, warnings=warnings + found.warnings + notes)
 
-    def find(self, query: Query, top: int | None) -> results.Search:
+    def find(self, query: Probe, top: int | None) -> results.Search:
         """The search itself, for a voice that this archive's system has prepared."""
 
         def search(view: View) -> results.Search:

@@ -12,7 +12,7 @@ from balsas.core.progress import Progress, tracked
 from balsas.decisions.rates import Threshold
 from balsas.store import recordings, speakers
 from balsas.store.search import View
-from balsas.system.routed import Query, Voiceprint
+from balsas.system.voiceprint import Probe, Voiceprint
 from balsas.workflows.archive.results import Occurrence
 from balsas.workflows.archive.searching import find_hits, hit_of, strangers_to
 from balsas.workflows.gallery.takes import pooled
@@ -24,7 +24,7 @@ _GROUP_SCORE = math.log(10)
 _NAMING_RATE = 0.01
 
 
-def query_for(archive: Store, gallery: Store, name: str) -> Query:
+def query_for(archive: Store, gallery: Store, name: str) -> Probe:
     with gallery.database.reading() as transaction:
         takes = speakers.takes_of(transaction, speakers.named(transaction, name))
     return archive.system.prepare(pooled(archive.system, takes))
@@ -42,7 +42,7 @@ def enrolled_speakers(
     with gallery.database.reading() as transaction:
         names = [name for (name,) in transaction.execute("SELECT name FROM speakers ORDER BY name")]
 
-    def occurrence(name: str, query: Query, view: View) -> Occurrence:
+    def occurrence(name: str, query: Probe, view: View) -> Occurrence:
         count = recordings.count_recordings(view.transaction)
         least = Threshold.at(false_alarm, count, archive.system.own.tail, strangers_to(view, query))
         return Occurrence(name, find_hits(view, query, None, least.score))
@@ -109,8 +109,8 @@ def _links(view: View, progress: Progress) -> Iterator[tuple[float, int, int]]:
         ][:_NEIGHBOURS]
 
 
-def _query(view: View, voiceprint: Voiceprint) -> Query:
-    if not (query := view.finder.store.system.as_query(voiceprint)):
+def _query(view: View, voiceprint: Voiceprint) -> Probe:
+    if not (query := view.finder.store.system.as_probe(voiceprint)):
         name = view.finder.store.system.recipe.name
         cause = f"{name} cannot compare two stored voices; index with neural or gmm-ubm"
         raise UsageError("unknown_method", cause)
@@ -124,7 +124,7 @@ def _some(group: list[int]) -> list[int]:
 def _is_enrolled(view: View, gallery: Store, group: list[int]) -> bool:
     queries = [_query(view, view.finder.store.one(view.transaction, key)) for key in _some(group)]
 
-    def is_named(own: View, query: Query) -> bool:
+    def is_named(own: View, query: Probe) -> bool:
         if not len((best := own.rank(query, 1)).keys):
             return False
         strangers = own.strangers(query, int(best.keys[0]))

@@ -16,7 +16,8 @@ from balsas.core.errors import InputError, UsageError
 from balsas.formats.label import recording_id
 from balsas.store import recordings
 from balsas.store.search import Ranking, View
-from balsas.system.routed import Query, Routed
+from balsas.system.routed import Routed
+from balsas.system.voiceprint import Probe
 from balsas.workflows.archive.results import Hit
 
 _FEWEST = 12
@@ -24,7 +25,7 @@ _PLAINLY_RATE = 0.001
 _STRONG = math.log(1000)  # among a million strangers, weaker ratios abound
 
 
-def find_hits(view: View, query: Query, top: int | None, least: float = 0.0) -> list[Hit]:
+def find_hits(view: View, query: Probe, top: int | None, least: float = 0.0) -> list[Hit]:
     """The best `top` recordings, or else all whose score is above `least`."""
     ranking = _shortlist(view, query, top, least)
     wanted = ranking.keys[: 4 * top] if top else ranking.keys[ranking.scores > least]
@@ -66,13 +67,13 @@ def hit_of(view: View, key: int, score: float, llr: float) -> Hit | None:
     )
 
 
-def strangers_to(view: View, query: Query) -> Strangers:
+def strangers_to(view: View, query: Probe) -> Strangers:
     """An archive may hold a voice many times, so those that are plainly it are no strangers."""
     scores = view.strangers(query).against_probe
     return Strangers(scores[scores < view.finder.store.system.own.tail.threshold(_PLAINLY_RATE)])
 
 
-def expected_false_hits(view: View, query: Query, hits: Sequence[Hit], top: int | None) -> float:
+def expected_false_hits(view: View, query: Probe, hits: Sequence[Hit], top: int | None) -> float:
     """How many recordings of strangers score as high as it took to be listed."""
     if not hits:
         return 0.0
@@ -108,7 +109,7 @@ def check_export(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
-def _shortlist(view: View, query: Query, top: int | None, least: float) -> Ranking:
+def _shortlist(view: View, query: Probe, top: int | None, least: float) -> Ranking:
     if view.way == "exhaustive":
         return view.weigh(None, query)
     if not top:

@@ -19,13 +19,13 @@ from balsas.core.findings import Code, warnings_of
 from balsas.core.method import Compute
 from balsas.core.reading import Reading, reading_as
 from balsas.core.refusals import attempt
+from balsas.core.results import DiarizedSpeaker
 from balsas.formats.folders import Stamp, stamp_of
 from balsas.methods.registry import BUILT_IN
 from balsas.parameters import parameter_file
 from balsas.pipeline import diarizers
 from balsas.pipeline.listening import Listening
-from balsas.pipeline.roles import Role
-from balsas.store.recordings import VoiceEntry
+from balsas.pipeline.roles import Part, Role
 from balsas.system.routed import Routed, load_routed
 from balsas.workflows.archive.announcements import played_in, sample_of
 
@@ -61,7 +61,7 @@ class Analysis:
     stamp: Stamp
     sha256: str = ""
     seconds: float = 0.0
-    voices: list[tuple[VoiceEntry, Arrays]] = field(default_factory=list)
+    voices: list[tuple[DiarizedSpeaker, Arrays]] = field(default_factory=list)
     error: tuple[str, str] | None = None
     warnings: list[str] = field(default_factory=list)
     diarizer: str | None = None
@@ -99,12 +99,15 @@ def analyse(setup: Setup, job: Job, threads: int = 1) -> Analysis:
         done = replace(done, sha256=source.sha256())
         listening = Listening(system, survey(source, system.detector))
         done = replace(done, is_headerless=listening.recording.tracks[0].container == HEADERLESS)
-        role = Role(False, each_voice=True)
+        role = Role(Part.SEARCHED)
         fingerprint = listening.fingerprint(role)
         played = played_in(fingerprint, job.announcements)
         heard = listening.select(role, played)
         kept = [
-            (VoiceEntry(one.name, one.speech.channel, one.seconds, [*one.speech.intervals]), own)
+            (
+                DiarizedSpeaker(one.name, one.speech.channel, one.seconds, [*one.speech.intervals]),
+                own,
+            )
             for one, voice in zip(heard.found, heard.voices, strict=True)
             if (own := attempt(lambda voice: system.pack(system.enrol(voice)), voice))
         ]

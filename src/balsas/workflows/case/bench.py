@@ -16,7 +16,8 @@ from balsas.core.refusals import attempt
 from balsas.core.speech import Condition, Speech
 from balsas.methods.registry import AnyRecipe, parts_of
 from balsas.metrics.summary import intervals, misleading, summarise
-from balsas.system.analyser import Analyser, Voice
+from balsas.system.analyser import Analyser
+from balsas.system.voiceprint import Voice
 from balsas.workflows.case.population import check_returning
 from balsas.workflows.case.rendering import Renderer, Target, median_condition
 from balsas.workflows.case.results import Flag, Simulation, Validation

@@ -11,19 +11,19 @@ from balsas.backend.shared_channel import PROBABLY_SHARED
 from balsas.core.errors import InputError, UsageError
 from balsas.core.findings import warnings_of
 from balsas.core.speech import Condition
+from balsas.diarization.voice import Found
 from balsas.formats.case import ExhibitEntry
 from balsas.formats.label import Label
-from balsas.pipeline.analysis import Found
 from balsas.pipeline.exhibits import Opened
 from balsas.pipeline.labelled import Labels
 from balsas.pipeline.pairing import Pending, pair_off
-from balsas.pipeline.roles import Role
+from balsas.pipeline.roles import Part, Role
 from balsas.pipeline.selection import Choice
 from balsas.pipeline.sharing import Shared
 from balsas.pipeline.voices import check_one_person, is_own_speech, one_take, own_speech_error
-from balsas.system.analyser import Voice
 from balsas.system.base import System
 from balsas.system.calibrated import Calibrated
+from balsas.system.voiceprint import Voice
 from balsas.workflows.case.results import ExhibitRecord, Flag, VoiceRecord
 
 LEAST_SECONDS = 3.0
@@ -112,7 +112,11 @@ def submit(
         marked = [Label(start, end, "") for start, end in entry.intervals]
         read = Labels(Path(f"`intervals` of {name}"), marked, Counter())
     found = Submitted(name, entry, recording, sha256, None)
-    role = Role(found.is_known, (), Choice(entry.channel, entry.speaker, read), each_voice=True)
+    role = Role(
+        Part.KNOWN if found.is_known else Part.SEARCHED,
+        (),
+        Choice(entry.channel, entry.speaker, read),
+    )
     try:
         return replace(found, opened=Opened.of(system, recording, role, sha256))
     except (InputError, UsageError) as error:

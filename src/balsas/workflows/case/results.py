@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from balsas.core.results import Figures, Result
-from balsas.core.speech import Condition, Interval
+from balsas.core.results import DiarizedSpeaker, Figures, Result
+from balsas.core.speech import Condition
 
 FORMAT = 2
 
@@ -19,11 +19,7 @@ class Flag:
 
 
 @dataclass(frozen=True)
-class VoiceRecord:
-    name: str
-    channel: int
-    speech_seconds: float
-    intervals: list[Interval]
+class VoiceRecord(DiarizedSpeaker):
     used: bool
 
 

@@ -12,7 +12,7 @@ from balsas.core.words import Words, parse_words
 from balsas.formats.rosters import Entry, read_roster
 from balsas.methods.registry import needs_text
 from balsas.pipeline.exhibits import read_digit
-from balsas.pipeline.roles import Role
+from balsas.pipeline.roles import Part, Role
 from balsas.system.routed import Routed
 from balsas.workflows.gallery.enrolment import add_takes
 from balsas.workflows.gallery.results import Import
@@ -69,7 +69,7 @@ def _unheard(
     held, known = held_hashes(store, name), []
     for file, text in entry.files:
         try:
-            source, role = as_source(file), Role(True, _words(system, text))
+            source, role = as_source(file), Role(Part.KNOWN, _words(system, text))
             if not held or source.sha256() not in held:
                 if role.is_digit:  # before it can spoil the take that it shares
                     read_digit(source, role.words)

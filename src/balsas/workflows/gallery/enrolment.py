@@ -11,7 +11,8 @@ from balsas.store import speakers
 from balsas.store.database import Transaction
 from balsas.store.search import View
 from balsas.store.speakers import Speaker, Take
-from balsas.system.routed import Query, Routed
+from balsas.system.routed import Routed
+from balsas.system.voiceprint import Probe
 from balsas.workflows.gallery import fit
 from balsas.workflows.gallery.results import Removal, TakeEntry
 from balsas.workflows.gallery.takes import name_of, voiceprint_of
@@ -113,7 +114,7 @@ def _sift(
     name: str,
     old: list[Take],
     takes: Sequence[Take],
-    queries: dict[str, Query],
+    queries: dict[str, Probe],
     view: View | None,
     force: bool,
 ) -> Outcome:

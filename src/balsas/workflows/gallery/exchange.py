@@ -19,7 +19,8 @@ from balsas.store import speakers
 from balsas.store.database import Transaction
 from balsas.store.speakers import GALLERY, Take
 from balsas.store.voiceprints import VAULT
-from balsas.system.routed import Routed, Voiceprint, load_routed
+from balsas.system.routed import Routed, load_routed
+from balsas.system.voiceprint import Voiceprint
 from balsas.workflows.gallery.enrolment import add_takes, check_distinct
 from balsas.workflows.gallery.results import Import
 from balsas.workflows.stores import Store

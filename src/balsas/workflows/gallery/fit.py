@@ -12,7 +12,8 @@ from balsas.pipeline.voices import least_support
 from balsas.store import speakers
 from balsas.store.search import View
 from balsas.store.speakers import Take
-from balsas.system.routed import Query, Routed, Voiceprint
+from balsas.system.routed import Routed
+from balsas.system.voiceprint import Probe, Voiceprint
 from balsas.workflows.gallery.takes import name_of, pooled
 from balsas.workflows.prompts import shared_words_shift
 
@@ -20,7 +21,7 @@ _REFERENCES = 6
 _LOOKALIKE_RATE = 0.01
 
 
-def queries_of(system: Routed, takes: Sequence[Take]) -> dict[str, Query]:
+def queries_of(system: Routed, takes: Sequence[Take]) -> dict[str, Probe]:
     queries = {}
     for take in takes:
         with naming(name_of(take)):
@@ -29,7 +30,7 @@ def queries_of(system: Routed, takes: Sequence[Take]) -> dict[str, Query]:
 
 
 def judge(
-    system: Routed, old: Sequence[Take], new: Sequence[Take], queries: dict[str, Query]
+    system: Routed, old: Sequence[Take], new: Sequence[Take], queries: dict[str, Probe]
 ) -> dict[str, float]:
     """Each new take's score against its speaker. A lone first take has none.
 
@@ -62,7 +63,7 @@ def judge(
     return fits
 
 
-def rival(view: View, name: str, query: Query, own_score: float | None) -> str | None:
+def rival(view: View, name: str, query: Probe, own_score: float | None) -> str | None:
     """The other speaker whom a take fits better than its own, if there is one."""
     if not (ranking := attempt(view.likeliest, query)):
         return None
@@ -86,7 +87,7 @@ def is_same_audio(first: Take, second: Take) -> bool:
     """Also in another file, or with its only channel named."""
     if first.id == second.id:
         return True
-    own, other = first.voice.features, second.voice.features
+    own, other = speakers.stored_parts(first.voice), speakers.stored_parts(second.voice)
     return first.voice.condition == second.voice.condition and all(
         np.array_equal(array, other.get(part, {}).get(name, ()))
         for part in own
@@ -94,7 +95,7 @@ def is_same_audio(first: Take, second: Take) -> bool:
     )
 
 
-def _score(system: Routed, known: Voiceprint | None, query: Query) -> float:
+def _score(system: Routed, known: Voiceprint | None, query: Probe) -> float:
     """0 for a pair that the method cannot score, as when their words differ."""
     weighed = known and attempt(lambda one: system.weigh([one], query), known)
     return float(weighed.score[0]) if weighed else 0.0

@@ -15,15 +15,16 @@ from balsas.core.findings import AudioFinding, warnings_of
 from balsas.core.refusals import attempt, naming
 from balsas.core.words import Words
 from balsas.decisions.rates import Threshold, reason_for_refusal
-from balsas.pipeline.analysis import Found
+from balsas.diarization.voice import Found
 from balsas.pipeline.exhibits import Analysed, open_file
-from balsas.pipeline.roles import Role
+from balsas.pipeline.roles import Part, Role
 from balsas.pipeline.selection import Choice
 from balsas.pipeline.sharing import Shared
 from balsas.store import speakers
-from balsas.store.search import Ranking, View, Way
+from balsas.store.search import View, Way
 from balsas.system.base import System
-from balsas.system.routed import Query
+from balsas.system.voiceprint import Probe
+from balsas.workflows.gallery.candidates import candidates_of
 from balsas.workflows.gallery.replays import compare_audio
 from balsas.workflows.gallery.results import Candidate, Identification, IdentifiedVoice
 from balsas.workflows.gallery.verification import worded_enrolment
@@ -69,7 +70,7 @@ class Question:
 def identify(store: Store, source: Source, choice: Choice, question: Question) -> Identification:
     routed = store.system
     system = with_word_check(routed, question.text_method) if question.words else routed
-    caller = open_file(system, source, Role(False, question.words, choice, each_voice=True))
+    caller = open_file(system, source, Role(Part.SEARCHED, question.words, choice))
     shared, copies, checked = Shared(), list[AudioFinding](), set[str]()
     replayed = set[str]()
     while True:
@@ -132,40 +133,33 @@ def _identify(store: Store, system: System, heard: Analysed, question: Question)
     return replace(result, warnings=result.warnings + warnings)
 
 
-def candidates_of(view: View, ranking: Ranking, top: int) -> list[Candidate]:
-    owners = speakers.owners(view.transaction, ranking.keys[:top].tolist())
-    figures = zip(owners, ranking.llrs.tolist(), ranking.scores.tolist(), strict=False)
-    return [Candidate(owner.name, llr, score) for owner, llr, score in figures]
-
-
 def _answer(
     view: View,
     system: System,
     found: Found,
-    probe: Any,
+    probe: Probe,
     question: Question,
     threshold: Callable[[Strangers | None], Threshold],
 ) -> IdentifiedVoice:
-    query: Query = probe[0] if question.words else probe
     count = max(question.top, _WORD_CHECKS) if question.words else question.top
     if question.closed_set or question.svm:
         from balsas.workflows.gallery import published
 
         models = view.state.size
         if question.svm:
-            candidates = published.by_machines(view, query, question.svm, count)
+            candidates = published.by_machines(view, probe, question.svm, count)
         else:
-            candidates = published.in_closed_set(view, query, question.same_text, count)
+            candidates = published.in_closed_set(view, probe, question.same_text, count)
     else:
         floor = question.inner_threshold
-        ranking = view.rank(query, count, -np.inf if floor is None else floor)
+        ranking = view.rank(probe, count, -np.inf if floor is None else floor)
         candidates, models = candidates_of(view, ranking, count), ranking.models
     if question.words and candidates and not question.closed_set:
         candidates = _with_words(view, system, probe, candidates, question)
     reason, strangers = None, None
     if candidates and not (question.words or question.closed_set):
         best = speakers.named(view.transaction, candidates[0].name)
-        strangers = view.strangers(query, best.voiceprint)
+        strangers = view.strangers(probe, best.voiceprint)
     least = threshold(strangers).score
     if not candidates:
         reason = "no_matching_group" if view.state.size else "empty_gallery"
@@ -185,7 +179,7 @@ def _answer(
 
 
 def _with_words(
-    view: View, checked: System, probe: Any, candidates: list[Candidate], question: Question
+    view: View, checked: System, probe: Probe, candidates: list[Candidate], question: Question
 ) -> list[Candidate]:
     """Those who have enrolled the words, scored as `verify` would score them."""
 

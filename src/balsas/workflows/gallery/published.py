@@ -13,15 +13,15 @@ from balsas.store import speakers
 from balsas.store.search import Ranking, View
 from balsas.store.speakers import Take
 from balsas.store.voiceprints import SMALL
-from balsas.system.routed import Query
-from balsas.workflows.gallery.identification import candidates_of
+from balsas.system.voiceprint import Probe
+from balsas.workflows.gallery.candidates import candidates_of
 from balsas.workflows.gallery.results import Candidate
 from balsas.workflows.gallery.takes import pooled
 
 _MOST_TAKES = 5  # of each speaker, for the machines
 
 
-def in_closed_set(view: View, query: Query, same_text: bool, top: int) -> list[Candidate]:
+def in_closed_set(view: View, query: Probe, same_text: bool, top: int) -> list[Candidate]:
     _check_size(view, "--closed-set")
     rate = view.remembered("decay", lambda: decay_rate(_cross_scores(view)))
     ranking = _complete(view, view.weigh(None, query))
@@ -32,7 +32,7 @@ def in_closed_set(view: View, query: Query, same_text: bool, top: int) -> list[C
     ]
 
 
-def by_machines(view: View, query: Query, scheme: Scheme, top: int) -> list[Candidate]:
+def by_machines(view: View, query: Probe, scheme: Scheme, top: int) -> list[Candidate]:
     """The machines rank; the calibrated score still decides whether the winner is accepted."""
     _check_size(view, "--svm")
     if not view.state.size:

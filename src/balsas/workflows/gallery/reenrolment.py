@@ -17,7 +17,7 @@ from balsas.formats.label import Label
 from balsas.formats.population import recordings_under
 from balsas.migration.times import as_played
 from balsas.pipeline.labelled import Labels
-from balsas.pipeline.roles import Role
+from balsas.pipeline.roles import Part, Role
 from balsas.pipeline.selection import Choice
 from balsas.store import speakers
 from balsas.system.routed import Routed
@@ -90,7 +90,7 @@ def _again(
         channel = chosen[0][0] if len(chosen) == 1 else None
         choice = Choice(channel, None, Labels(Path("the gallery"), labels, Counter()))
     known = [
-        (source, Role(True, tuple(file["words"]), choice))
+        (source, Role(Part.KNOWN, tuple(file["words"]), choice))
         for source, file in zip(sources, origin["files"], strict=True)
     ]
     ((take, warnings),) = (job() for job in take_jobs(system, known))

@@ -5,8 +5,7 @@ from typing import Any, Self
 
 from balsas.core.errors import BalsasError
 from balsas.core.findings import AudioFinding
-from balsas.core.results import Result
-from balsas.core.speech import Interval
+from balsas.core.results import DiarizedSpeaker, Result
 
 
 @dataclass(frozen=True)
@@ -110,11 +109,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class IdentifiedVoice:
-    name: str
-    channel: int
-    speech_seconds: float
-    intervals: list[Interval]
+class IdentifiedVoice(DiarizedSpeaker):
     speaker: str | None
     reason: str | None  # why it is unknown
     threshold: float | None  # for the best candidate's score

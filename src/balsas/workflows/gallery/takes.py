@@ -23,8 +23,8 @@ from balsas.pipeline.selection import Choice
 from balsas.pipeline.voices import one_take
 from balsas.store import speakers
 from balsas.store.speakers import Take
-from balsas.system.analyser import Voice
-from balsas.system.routed import Routed, Voiceprint
+from balsas.system.routed import Routed
+from balsas.system.voiceprint import Voice, Voiceprint
 from balsas.workflows.gallery.replays import compare_audio
 from balsas.workflows.parallel import map_in_order
 from balsas.workflows.prompts import shared_words_shift, with_word_check
@@ -125,11 +125,8 @@ def _as_take(paths: Mapping[str, str], found: Analysed) -> Heard:
     name = found.name
     voice = one_take(name, found.found, found.voices, system)
     if found.files[0].words:
-        from balsas.system.prompted import without_check  # most takes have no text
-
         with naming(name):
             system.enrol(voice)  # while it is still clear which take cannot hold its words
-        voice = without_check(voice)
     spans = [[one.speech.channel, [*map(list, one.speech.intervals)]] for one in found.found]
     chosen = spans if is_chosen and len(found.files) == 1 else None
     origin = {

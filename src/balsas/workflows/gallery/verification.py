@@ -1,7 +1,6 @@
 """Is this caller who they claim to be?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from balsas.audio.source import Source
 from balsas.backend.tail import Strangers
@@ -11,14 +10,15 @@ from balsas.core.refusals import naming
 from balsas.core.words import Words, parse_words
 from balsas.decisions.rates import Threshold, reason_for_refusal
 from balsas.pipeline.exhibits import open_file
-from balsas.pipeline.roles import Role
+from balsas.pipeline.roles import Part, Role
 from balsas.pipeline.selection import Choice
 from balsas.pipeline.voices import is_own_speech, one_take
 from balsas.store import prompts, speakers
 from balsas.store.search import View
 from balsas.store.speakers import Take
-from balsas.system.base import Enrolment, System
+from balsas.system.base import System
 from balsas.system.routed import Routed
+from balsas.system.voiceprint import Voiceprint
 from balsas.workflows.gallery.replays import compare_audio, is_brief_replay
 from balsas.workflows.gallery.results import Prompt, Verification
 from balsas.workflows.prompts import check_text_method, with_word_check
@@ -65,8 +65,8 @@ def verify(
     with naming(repr(name)):
         worded = worded_enrolment(system, takes, words) if words else None
 
-    # As for a known recording, a second voice is refused: it could be the one that is accepted.
-    caller = open_file(system, source, Role(True, words, replace(choice, side="questioned")))
+    # A second voice is refused: it could be the one that is accepted.
+    caller = open_file(system, source, Role(Part.CALLER, words, choice))
     shared, copies, is_replay = compare_audio(f"the enrolment of {name!r}", takes, caller)
     is_replay = is_replay or (not shared and is_brief_replay(takes, caller))
     try:
@@ -79,9 +79,9 @@ def verify(
     if found is None or is_own_speech(recording, shared, found.found[0], system):
         findings = [*recording.findings, *copies, *shared.findings(source.name)]
         return _replayed(routed, name, false_accept, findings)
-    voice = one_take(source.name, found.found, found.voices, system, "questioned")
+    voice = one_take(source.name, found.found, found.voices, system, caller.role.side)
 
-    def with_strangers(view: View) -> tuple[Enrolment, Strangers]:
+    def with_strangers(view: View) -> tuple[Voiceprint, Strangers]:
         key = speakers.named(view.transaction, name).voiceprint
         return store.voiceprints.one(view.transaction, key), view.strangers(probe, key)
 
@@ -89,7 +89,7 @@ def verify(
         probe = system.prepare(voice)
         # The others spoke freely, so they do not show what a stranger scores with given words.
         known, strangers = (
-            (worded, None) if words else store.finder.run("exhaustive", with_strangers)[0]
+            (worded, None) if worded else store.finder.run("exhaustive", with_strangers)[0]
         )
         weighed = system.weigh([known], probe)
         says_text = system.details(known, probe).get("says_text")
@@ -137,12 +137,10 @@ def _replayed(
     )
 
 
-def worded_enrolment(checked: System, takes: Sequence[Take], words: Words) -> Enrolment:
+def worded_enrolment(checked: System, takes: Sequence[Take], words: Words) -> Voiceprint:
     """From the takes whose words are known. `checked` is a system with a check of the words."""
-    from balsas.system.prompted import with_check
-
     own = sorted((take for take in takes if take.words), key=lambda take: take.id)
     if missing := sorted(set(words) - {word for take in own for word in take.words}):
         cause = f"has no take that says {' '.join(missing)!r}; enrol one with --text"
         raise InputError("not_enrolled", cause)
-    return checked.enrol(checked.pool([with_check(take.voice) for take in own]))
+    return checked.enrol(checked.pool([take.voice for take in own]))

@@ -7,7 +7,8 @@ from balsas.backend.takes import LabelledTake
 from balsas.core.method import Band, Recipe
 from balsas.core.progress import Progress, tracked
 from balsas.core.refusals import attempt
-from balsas.system.analyser import Analyser, Voice
+from balsas.system.analyser import Analyser
+from balsas.system.voiceprint import Voice
 from balsas.workflows.parallel import map_in_order
 from balsas.workflows.training.plan import Plan
 from balsas.workflows.training.takes import Augmenter, Session
@@ -65,10 +66,8 @@ def analyse_population(
 def takes_of(entries: Sequence[Entry], analyser: Analyser, band: Band) -> list[LabelledTake | None]:
     """One for each entry; None where the method has nothing of it in this band."""
     return [
-        replace(
-            entry.labels, features=voice.features[band], condition=analyser.heard(voice.condition)
-        )
-        if (voice := entry.voices.get(analyser.recipe)) and band in voice.features
+        replace(entry.labels, features=voice.bands[band], condition=analyser.heard(voice.condition))
+        if (voice := entry.voices.get(analyser.recipe)) and band in voice.bands
         else None
         for entry in entries
     ]

@@ -24,7 +24,8 @@ from balsas.learn.linkage import renumbered
 from balsas.learn.vectors import coarsen, principal_axes
 from balsas.pipeline.diarizers import NETWORK
 from balsas.simulation.conversations import draw_conversation
-from balsas.system.calibrated import Calibrated, Sides
+from balsas.system.calibrated import Calibrated
+from balsas.system.voiceprint import Probe
 from balsas.workflows.parallel import map_in_order
 from balsas.workflows.training.takes import Augmenter, Session, read_session
 
@@ -48,14 +49,14 @@ def fit_voice_axes(
 ) -> dict[str, Array]:
     """For each band of a gmm-ubm system, the principal axes of its compensated vectors."""
 
-    def sides(session: Session) -> list[Sides]:
+    def sides(session: Session) -> list[Probe]:
         takes = (made.speech for made in augmenter.takes(session, range(_AXIS_TAKES)))
         long = (speech for speech in takes if speech.condition.speech_seconds >= LEAST_SECONDS)
         return [system.prepare(voice) for one in long if (voice := attempt(system.analyse, one))]
 
     found = [one for own in map_in_order(sides, sessions, threads) for one in own]
     vectors = {
-        band: np.array([one[band].features[VECTOR] for one in found if band in one])
+        band: np.array([one.features[band][VECTOR] for one in found if band in one.features])
         for band in system.backends
     }
     return {band: coarsen(principal_axes(own, _AXES), steps=16) for band, own in vectors.items()}
