@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from balsas.workflows.catalogue import fetch_model, list_methods
     from balsas.workflows.compare import compare
     from balsas.workflows.diarize import diarize
+    from balsas.workflows.embed import embed
     from balsas.workflows.evaluate import evaluate
     from balsas.workflows.gallery.gallery import Gallery
     from balsas.workflows.inspect import inspect
@@ -30,6 +31,7 @@ __all__ = [
     "UsageError",
     "compare",
     "diarize",
+    "embed",
     "evaluate",
     "fetch_model",
     "inspect",
@@ -48,6 +50,7 @@ _MODULES = {
     "Gallery": "workflows.gallery.gallery",
     "compare": "workflows.compare",
     "diarize": "workflows.diarize",
+    "embed": "workflows.embed",
     "evaluate": "workflows.evaluate",
     "fetch_model": "workflows.catalogue",
     "inspect": "workflows.inspect",

@@ -17,6 +17,18 @@ Method = Annotated[
 SystemFile = Annotated[
     Path | None, Option("--system", metavar="FILE", help="A system made by `balsas train`.")
 ]
+Network = Annotated[
+    Path | None,
+    Option("--network", metavar="FILE", help="An ONNX network, or its TOML description."),
+]
+Networks = Annotated[
+    list[Path] | None,
+    Option("--network", metavar="FILE", help="An ONNX network or its description; repeatable."),
+]
+Embeddings = Annotated[
+    Path | None,
+    Option("--embeddings", metavar="FILE", help="Vectors (.npz or .ark) in place of audio."),
+]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
 ]

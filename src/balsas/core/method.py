@@ -50,6 +50,7 @@ class Compute:
     network: Path | None = None  # in place of the one that would be found
     segmentation: Path | None = None
     is_pinned: bool = False  # whether those two are all the models that may be used
+    networks: tuple[tuple[str, Path], ...] = ()  # where others are, by their names in the settings
 
 
 @dataclass(frozen=True)

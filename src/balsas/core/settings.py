@@ -1,16 +1,21 @@
-"""Reading a setting as it is typed. A field's annotation says what it may hold."""
+"""Reading a setting as it is typed. A field's annotation says what it may hold.
+
+Pydantic could do this, but adds 0.1 s to every start.
+"""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NewType, Union, get_args, get_origin
 
 from balsas.core.errors import UsageError
 
 _TRUTH = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(
     ["false", "no", "off", "0"], False
 )
+
+FileName = NewType("FileName", str)  # unlike other names, it keeps its letter case
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,10 @@ def parse_setting(kind: Any, value: object) -> Any:
     """Raises ValueError if `value` is not of the annotated `kind`."""
     origin, arguments = get_origin(kind), get_args(kind)
     text = str(value).strip()
+    if kind is FileName:
+        return text
+    if arguments[:1] == (FileName,):
+        return tuple(map(str, value if isinstance(value, list | tuple) else filter(None, [text])))
     if origin is tuple:
         items = value if isinstance(value, list | tuple) else re.split(r"[+,;\s]+", text)
         if parsed := [parse_setting(arguments[0], item) for item in items if item != ""]:

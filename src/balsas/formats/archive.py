@@ -18,7 +18,7 @@ from balsas.formats.drafts import replacing
 FORMAT_VERSION = 2
 
 # zipfile raises RuntimeError at an unknown flag, and NumPy parses an array's header as Python.
-_DAMAGE = (
+DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
     *(SyntaxError, TokenError, MemoryError, KeyError, TypeError, ValueError),
 )
@@ -49,7 +49,7 @@ def read_archive(
         found, version = header["kind"], int(header["format"])
     except OSError as error:
         raise UnavailableError(f"{kind}_unavailable", f"{path}: {error.strerror}") from error
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise not_an_archive(path, kind) from error
     if found != kind:
         raise not_an_archive(path, kind)

@@ -102,6 +102,7 @@ class Case(_Table):
     propositions: Propositions | None = None
     method: _Text = "neural"
     settings: dict[str, Any] = {}
+    network: Annotated[list[_Path], BeforeValidator(_listed)] = []
     second_opinions: Annotated[list[_Text], BeforeValidator(_listed)] = []
     scale: list[tuple[float, _Text]] = list(SCALE)
     template: _Path | None = None
@@ -147,7 +148,7 @@ def toml_string(text: str) -> str:
 
 
 def toml_text(table: Mapping[str, object]) -> str:
-    """Of texts, lists and tables. None is left out."""
+    """Texts, lists and tables as TOML, without any None. No library that we install writes it."""
 
     def spelt(value: object) -> str:
         if isinstance(value, dict):

@@ -1,12 +1,17 @@
 """Paths that users give: their identity, and whether they may be written."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from balsas.core.errors import BalsasError, UsageError
 
 PathLike = str | os.PathLike[str]
+
+
+def names_of(given: PathLike | Iterable[PathLike]) -> list[str]:
+    """An option that takes one name or several, as a list."""
+    return [os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
 def identity_of(name: PathLike) -> object:

@@ -31,6 +31,7 @@ class Utterance:
     text: str = ""  # what is said, where that is known
     traits: Mapping[str, str] = field(default_factory=dict, compare=False)  # a manifest's row
     channel: int | None = None
+    name: str = ""  # its id in a Kaldi directory
 
 
 def read_population(path: Path) -> list[Utterance]:
@@ -155,6 +156,7 @@ def _from_kaldi(folder: Path) -> Iterator[Utterance]:
             end,
             texts.get(utterance, ""),
             channel=channel,
+            name=utterance,
         )
 
 

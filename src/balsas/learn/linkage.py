@@ -7,7 +7,10 @@ from balsas.learn.kmeans import squared_distances
 
 
 def ward(points: Array, count: int) -> Array:
-    """Labels from 0 for at most `count` clusters, by Ward's linkage. SciPy's is slow to import."""
+    """Labels from 0 for at most `count` clusters, by Ward's linkage.
+
+    SciPy's would add 0.4 s to every start.
+    """
     costs = squared_distances(points, points)
     np.fill_diagonal(costs, np.inf)
     sizes, labels = np.ones(len(points), costs.dtype), np.arange(len(points))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from balsas.core.method import Settings
+from balsas.core.settings import FileName
 
 
 @dataclass(frozen=True)
@@ -13,3 +14,4 @@ class Fusion(Settings):
 
     # Methods by name, or NAME:PRESET.
     members: tuple[str, ...] = ("neural", "gmm-ubm", "group-delay", "gmm:formants", "gmm:pitch")
+    networks: tuple[FileName, ...] = ()  # each is one more member, as `neural` with that network

@@ -1,6 +1,6 @@
 """Every method by name. Adding one takes its module and an entry here."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pkgutil import resolve_name
 from typing import Any
@@ -29,12 +29,13 @@ _PLACES = {
     "hmm": "text.hmm:HiddenMarkov",
     "fusion": "fusion:Fusion",
 }
-NAMES = tuple(_PLACES)
+NAMES = tuple(_PLACES)  # that ship calibrated
+_PLACES["vectors"] = "vectors:Vectors"
 DEFAULT, BUILT_IN, WORD_CHECKER = "neural", "gmm-ubm", "dtw"
 
 
 def recipe_class(name: str) -> type[Any]:
-    if name not in NAMES:
+    if name not in _PLACES:
         raise UsageError("unknown_method", f"no method {name!r}; choose from {', '.join(NAMES)}")
     kind: type[Any] = resolve_name(f"balsas.methods.{_PLACES[name]}")
     return kind
@@ -75,10 +76,22 @@ def parts_of(recipe: AnyRecipe) -> list[Recipe]:
     if isinstance(recipe, Recipe):
         return [recipe]
     found = [make_recipe(label) for label in recipe.members]
+    found += [make_recipe(DEFAULT, {"network": name}) for name in recipe.networks]
     members = [member for member in found if isinstance(member, Recipe)]
     if not 2 <= len(members) == len(found):
         raise UsageError("bad_setting", "a fusion joins two or more other methods, as in vq+gmm")
     return members
+
+
+def with_networks(
+    label: str, settings: Mapping[str, Any] | None, networks: Sequence[str]
+) -> dict[str, Any]:
+    """The settings that `--network` stands for: `neural`'s own, or more members of a fusion."""
+    name = plain(label).partition(":")[0]
+    if networks and name != Fusion.name and (name != DEFAULT or len(networks) > 1):
+        raise UsageError("bad_option", f"--network goes once with {DEFAULT}, or with fusion")
+    more = {"networks": [*networks]} if name == Fusion.name else {"network": "".join(networks)}
+    return {**(settings or {}), **(more if networks else {})}
 
 
 def needs_text(recipe: AnyRecipe) -> bool:

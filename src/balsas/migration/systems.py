@@ -16,11 +16,11 @@ from balsas.backend.takes import Take
 from balsas.core.arrays import Array, Arrays, nest, unnest
 from balsas.core.errors import UsageError
 from balsas.core.method import VECTOR, Band, Compute, Method, Recipe
-from balsas.core.speech import Speech
 from balsas.formats.archive import FORMAT_VERSION, archive_bytes, not_an_archive, read_archive
 from balsas.methods.embedding import EmbeddingMethod
 from balsas.methods.neural.network import same_weights
 from balsas.methods.registry import DEFAULT, make_recipe, needs_text, shipped_label
+from balsas.methods.vectors import NoEmbedder
 from balsas.migration.backend_1 import OldBackend, converted_bounds, tail_for
 from balsas.parameters import parameter_file
 from balsas.system.calibrated import packed
@@ -161,14 +161,4 @@ def _shipped(label: str) -> tuple[dict[str, Any], dict[str, Array]]:
     return read_archive(parameter_file(label), _KIND)
 
 
-class _Deaf:
-    """Stands in for the network, since only vectors that it once made are compared."""
-
-    def embed(self, speech: Speech) -> Array:
-        raise TypeError("a migration hears no speech")
-
-    def parameters(self) -> Arrays:
-        return {}
-
-
-_COSINE: Method = EmbeddingMethod(_Deaf())
+_COSINE: Method = EmbeddingMethod(NoEmbedder({}))

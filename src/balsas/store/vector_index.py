@@ -8,7 +8,6 @@ import numpy as np
 
 from balsas.core.arrays import Array
 from balsas.formats.blobs import to_blob
-from balsas.learn.kmeans import kmeans, nearest
 from balsas.store.database import Transaction
 from balsas.store.index import Index, Routes, StaleIndexError
 from balsas.store.vault import Vault
@@ -43,21 +42,32 @@ class _Codebook:
         order = np.arange(parts * _WIDTH).reshape(_WIDTH, parts)
         order[:-1] = order[:-1, ::-1].copy()
         axes = axes[:, order.T.ravel()]
-        rng = np.random.default_rng(0)
-        centres = [
-            np.resize(kmeans(part, _CENTRES, rng=rng), (_CENTRES, _WIDTH))
-            for part in np.split((vectors - mean) @ axes, parts, axis=1)
-        ]
-        return cls(mean, axes, np.array(centres))
+        untrained = cls(mean, axes, np.zeros((parts, _CENTRES, _WIDTH), np.float32))
+        (index := untrained.index()).pq.cp.min_points_per_centroid = 1
+        index.train(np.resize((vectors - mean) @ axes, (max(len(vectors), _CENTRES), index.d)))
+        return cls(
+            mean, axes, _faiss().vector_to_array(index.pq.centroids).reshape(parts, -1, _WIDTH)
+        )
+
+    def index(self) -> Any:
+        """An empty FAISS index with these centres."""
+        faiss, parts = _faiss(), len(self.centres)
+        index = faiss.IndexPQ(parts * _WIDTH, parts, 4, faiss.METRIC_INNER_PRODUCT)
+        faiss.copy_array_to_vector(self.centres.astype(np.float32).ravel(), index.pq.centroids)
+        index.is_trained = True
+        return index
 
     def encode(self, vectors: Array) -> tuple[Array, Array]:
         """The codes, and the squared error of each."""
-        parts = np.split((vectors - self.mean) @ self.axes, len(self.centres), axis=1)
-        labels = np.column_stack([*map(nearest, parts, self.centres)]).astype(np.uint8)
-        decoded = self.centres[np.arange(len(self.centres)), labels].reshape(len(labels), -1)
-        return labels[:, ::2] | labels[:, 1::2] << 4, ((np.hstack(parts) - decoded) ** 2).sum(
-            axis=1
-        )
+        index, turned = self.index(), (vectors - self.mean) @ self.axes
+        codes = index.sa_encode(turned)
+        return codes, ((turned - index.sa_decode(codes)) ** 2).sum(axis=1)
+
+
+def _faiss() -> Any:
+    import faiss  # small stores never need it
+
+    return faiss
 
 
 @dataclass(frozen=True)
@@ -172,16 +182,11 @@ class VectorIndex(Index):
 
 
 def _load(transaction: Transaction, rows: _Rows) -> _Scanner:
-    import faiss  # small stores never need it
-
     stored, *blocks = (_VAULT.get(transaction, key) for key, _ in rows)
     if "centres" not in stored:
         raise StaleIndexError
     codebook = _Codebook(**stored)
-    parts = len(codebook.centres)
-    plain = faiss.IndexPQ(parts * _WIDTH, parts, 4, faiss.METRIC_INNER_PRODUCT)
-    faiss.copy_array_to_vector(codebook.centres.ravel(), plain.pq.centroids)
-    plain.is_trained = True
+    plain = codebook.index()
     plain.add_sa_codes(np.concatenate([block["codes"] for block in blocks]))
     keys = np.concatenate([block["keys"] for block in blocks])
-    return _Scanner(codebook, keys, faiss.IndexPQFastScan(plain))
+    return _Scanner(codebook, keys, _faiss().IndexPQFastScan(plain))

@@ -89,4 +89,8 @@ class Fused(System):
 
     def details(self, known: Voiceprint, probe: Probe) -> dict[str, Any]:
         scores = self.opinions([known], probe).score[0].tolist()
-        return {"members": dict(zip(self.settings.members, scores, strict=True))}
+        return {
+            "members": dict(
+                zip(self.settings.members + self.settings.networks, scores, strict=True)
+            )
+        }

@@ -39,6 +39,7 @@ def compare(
     method: str | None = None,
     system: PathLike | None = None,
     settings: Settings | None = None,
+    network: PathLike | None = None,
     text: str | None = None,
     known_text: str | Sequence[str] | None = None,
     text_method: str | None = None,
@@ -68,7 +69,7 @@ def compare(
         Part.QUESTIONED, words, choose(questioned_channel, questioned_speaker, questioned_labels)
     )
     source, compute = as_source(questioned), Compute(count_threads(threads), exact=True)
-    stored, warnings = open_system_or_built_in(method, system, settings, compute)
+    stored, warnings = open_system_or_built_in(method, system, settings, compute, network)
     opened = with_word_check(stored, text_method) if words else stored
 
     jobs = known_jobs(opened, known_side)

@@ -1,6 +1,5 @@
 """Error rates and calibration of methods, or of any tool's scores, on labelled trials."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ from balsas.core.errors import InputError, UsageError
 from balsas.core.progress import Progress, silent
 from balsas.core.reading import Reading, takes_reading
 from balsas.core.results import Evaluation, Performance
-from balsas.formats.files import PathLike
+from balsas.formats.files import PathLike, names_of
 from balsas.formats.scores import read_scores
 from balsas.formats.trials import TrialList, read_trials
 from balsas.metrics.bootstrap import MIN_SPEAKERS, link_speakers
@@ -39,6 +38,8 @@ def evaluate(
     scores: PathLike | Iterable[PathLike] = (),
     method: str | Iterable[str] = (),
     system: PathLike | Iterable[PathLike] = (),
+    network: PathLike | Iterable[PathLike] = (),
+    embeddings: PathLike | None = None,
     plots: PathLike | None = None,
     prior: float = 0.01,
     draws: int = 200,
@@ -63,17 +64,20 @@ def evaluate(
     truth = _truth(Path(trials), listed)
     if plots is not None:
         Path(plots).mkdir(parents=True, exist_ok=True)
-    columns = {name: read_scores(Path(name), listed) for name in _names(scores)}
-    runs: list[tuple[str | None, str | None]] = [(name, None) for name in _names(method)]
-    runs += [(None, name) for name in _names(system)]
+    columns = {name: read_scores(Path(name), listed) for name in names_of(scores)}
+    runs = [{"method": name} for name in names_of(method)]
+    runs += [{"system": name} for name in names_of(system)]
+    runs += [{"network": name} for name in names_of(network)]
     warnings = []
-    for name, file in runs or ([] if columns else [(None, None)]):
+    for run in runs or ([] if columns and not embeddings else [{}]):
         from balsas.workflows.score import score
 
         scored = score(
             listed,
-            method=name,
-            system=file,
+            method=run.get("method"),
+            system=run.get("system"),
+            network=run.get("network"),
+            embeddings=embeddings,
             settings=settings,
             text=text,
             known_text=known_text,
@@ -85,7 +89,7 @@ def evaluate(
         )
         if not scored.count:
             raise InputError(scored.refusals[0].code, f"no trial was scored; {scored.refusals[0]}")
-        columns[file or name or scored.method] = scored.values
+        columns[next(iter(run.values()), scored.method)] = scored.values
         warnings += [*scored.warnings, *(f"refused {refusal}" for refusal in scored.refusals)]
 
     draws = draws if truth.speaker_count >= MIN_SPEAKERS else 0
@@ -110,12 +114,6 @@ def evaluate(
         plots=[str(path) for path in written],
         warnings=list(dict.fromkeys(warnings)),
     )
-
-
-def _names(given: PathLike | Iterable[PathLike]) -> list[str]:
-    return [
-        os.fspath(name) for name in ([given] if isinstance(given, str | os.PathLike) else given)
-    ]
 
 
 def _truth(path: Path, listed: TrialList) -> _Truth:

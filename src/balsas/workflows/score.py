@@ -33,6 +33,7 @@ from balsas.workflows.list_scorer import ListScorer
 from balsas.workflows.parallel import count_threads, serial_algebra
 from balsas.workflows.prompts import check_text_method, with_word_check, words_of_both
 from balsas.workflows.systems import Settings, naming_remedies, open_raw, open_system
+from balsas.workflows.vector_scorer import plain_cosine, score_vectors
 
 _LEAST_BACKGROUND = 3
 
@@ -75,6 +76,8 @@ def score(
     method: str | None = None,
     system: PathLike | None = None,
     settings: Settings | None = None,
+    network: PathLike | None = None,
+    embeddings: PathLike | None = None,
     text: str | None = None,
     known_text: str | None = None,
     text_method: str | None = None,
@@ -105,6 +108,16 @@ def score(
         listed, held = _name_pairs(list(trials))
         listed = replace(listed, folder=Path(audio_root or ""))
     compute = Compute(count_threads(threads), exact)
+    if embeddings is not None:
+        choices = known_channel, known_speaker, known_labels, questioned_channel, questioned_speaker
+        if text or known_text or any(one is not None for one in (*choices, questioned_labels)):
+            raise UsageError("bad_option", "--embeddings leaves no words or voices to choose")
+        with naming_remedies(), serial_algebra():
+            compute = replace(compute, exact=True)  # which starts sooner; no audio is analysed
+            asked = method, system, settings, compute, network
+            scoring = plain_cosine() if raw else open_system(*asked)
+            values, refusals = score_vectors(scoring, Path(embeddings), listed)
+        return Scores(scoring.recipe.name, {}, listed, values, refusals, [])
     paths = {
         name: name if name in held else listed.locate(name)
         for name in {*listed.known, *listed.questioned}
@@ -130,9 +143,9 @@ def score(
         opened: System
         if raw:
             background = partial(_background, [held.get(path, path) for path in order], warnings)
-            opened = open_raw(method, system, settings, compute, background)
+            opened = open_raw(method, system, settings, compute, background, network)
         else:
-            opened = open_system(method, system, settings, compute)
+            opened = open_system(method, system, settings, compute, network)
             opened = with_word_check(opened, text_method) if any(words) else opened
 
         scorer = ListScorer(opened, held, roles, compute.threads, progress)

@@ -14,7 +14,8 @@ from balsas.core.errors import HubError, OtherWeightsError, UnavailableError, Us
 from balsas.core.method import Compute, Recipe
 from balsas.core.speech import Speech
 from balsas.formats.files import PathLike, identity_of
-from balsas.methods.neural.download import HOW_TO_GET, NETWORK
+from balsas.methods.neural.description import read_description
+from balsas.methods.neural.download import HOW_TO_GET, NETWORK, find_model
 from balsas.methods.registry import (
     BUILT_IN,
     DEFAULT,
@@ -24,9 +25,11 @@ from balsas.methods.registry import (
     make_recipe,
     settings_of,
     shipped_label,
+    with_networks,
 )
 from balsas.migration.systems import current_system
 from balsas.parameters import FOLDER, parameter_file
+from balsas.pipeline.models import default_system
 from balsas.system.analyser import Analyser, fit_analyser
 from balsas.system.base import System
 from balsas.system.fused import Fused
@@ -37,9 +40,20 @@ Settings = Mapping[str, Any]
 
 
 def open_system(
-    method: str | None, system: PathLike | None, settings: Settings | None, compute: Compute
+    method: str | None,
+    system: PathLike | None,
+    settings: Settings | None,
+    compute: Compute,
+    network: PathLike | None = None,
 ) -> Stored:
-    """The trained `system` if one is named, else the one that ships for `method`."""
+    """The trained `system` if one is named, else the one that ships for `method`.
+
+    `network` names the weights for a system that does not carry its own.
+    """
+    if network is not None:
+        compute = replace(compute, network=read_description(Path(network))[0])
+        if system is None and not is_default_network(compute):
+            raise _not_calibrated(f"{network} has no calibration, so it gives", "--network")
     if system is None:
         if (label := shipped_label(make_recipe(method or DEFAULT, settings))) is None:
             raise _not_calibrated()
@@ -51,14 +65,18 @@ def open_system(
 
 
 def open_system_or_built_in(
-    method: str | None, system: PathLike | None, settings: Settings | None, compute: Compute
+    method: str | None,
+    system: PathLike | None,
+    settings: Settings | None,
+    compute: Compute,
+    network: PathLike | None = None,
 ) -> tuple[Stored, list[str]]:
     """For a person who chose nothing, a weaker answer that says so beats none."""
     with naming_remedies():
         try:
-            return open_system(method, system, settings, compute), []
+            return open_system(method, system, settings, compute, network), []
         except UnavailableError as error:
-            if method or system or os.environ.get(NETWORK.variable):
+            if method or system or network or os.environ.get(NETWORK.variable):
                 raise
             warning = f"{error}, so the less accurate {BUILT_IN} is used; to get it, {HOW_TO_GET}"
             return open_system(BUILT_IN, None, settings, compute), [warning]
@@ -70,14 +88,22 @@ def open_raw(
     settings: Settings | None,
     compute: Compute,
     background: Callable[[], Iterator[Speech]],
+    network: PathLike | None = None,
 ) -> System:
     """A method's own values, with any settings.
 
     It keeps a trained system's parameters if it can, and otherwise learns from `background`.
     """
+    if network is not None:
+        compute = replace(compute, network=read_description(Path(network))[0])
+        if system is None and not is_default_network(compute):
+            settings = with_networks(method or DEFAULT, settings, [os.fspath(network)])
+            compute = replace(compute, network=None)
     if system is None:
         recipe = make_recipe(method or DEFAULT, settings)
         if not isinstance(recipe, Recipe):
+            if recipe.networks:
+                raise _not_calibrated()
             members = load_members(recipe, compute, FOLDER)
             return Fused(recipe, members, Weighting.equal(len(members)), members[0].tail)
         labels = sorted(labels_of(recipe.name), key=lambda label: make_recipe(label) != recipe)
@@ -127,12 +153,17 @@ def _keeps_parameters(trained: AnyRecipe, asked: AnyRecipe) -> bool:
     return changed_settings(asked, trained).keys() <= asked.scoring_settings
 
 
-def _not_calibrated() -> UsageError:
-    return UsageError(
-        "not_calibrated",
-        "these settings have no calibration, so they give only `balsas score --raw`; "
-        "fit one with `balsas train --set ...` and pass it with --system",
-    )
+def is_default_network(compute: Compute) -> bool:
+    """Whether `compute.network` has the weights that the shipped systems were trained on."""
+    find_model(compute.network)
+    return default_system(compute) is not None
+
+
+def _not_calibrated(
+    cause: str = "these settings have no calibration, so they give", option: str = "--set"
+) -> UsageError:
+    remedy = f"fit one with `balsas train {option} ...` and pass it with --system"
+    return UsageError("not_calibrated", f"{cause} only `balsas score --raw`; {remedy}")
 
 
 def _open(path: Path, compute: Compute) -> Stored:

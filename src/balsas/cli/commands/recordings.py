@@ -7,7 +7,16 @@ from typer import Argument, Option
 
 import balsas
 from balsas.cli import options, texts
-from balsas.cli.console import group, present, refusals, show, show_json, tell
+from balsas.cli.console import (
+    group,
+    present,
+    progress_bars,
+    refusals,
+    report_refusals,
+    show,
+    show_json,
+    tell,
+)
 
 app = group()
 
@@ -28,6 +37,36 @@ def inspect(
     with refusals(as_json):
         result = balsas.inspect(audio, plot=plot, at=at)
     present(result, as_json, texts.inspection_text)
+
+
+@app.command()
+@options.reading_files
+def embed(
+    audio: Annotated[list[str], Argument(help="Any audio or video files.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help=".npz, or Kaldi's .ark.")
+    ],
+    network: options.Network = None,
+    system: options.SystemFile = None,
+    each_voice: Annotated[bool, Option("--each-voice", help="A vector for each voice.")] = False,
+    threads: options.Threads = None,
+    exact: options.Exact = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write a speaker embedding for each recording."""
+    with refusals(as_json), progress_bars() as progress:
+        result = balsas.embed(
+            audio,
+            output,
+            network=network,
+            system=system,
+            each_voice=each_voice,
+            exact=exact,
+            threads=threads,
+            progress=progress,
+        )
+    present(result, as_json, lambda found: f"Wrote {len(found.names):,} vectors to {output}")
+    report_refusals(result.refusals)
 
 
 @app.command()

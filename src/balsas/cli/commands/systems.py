@@ -20,6 +20,8 @@ def train(
     output: Annotated[Path, Option("--output", "-o", metavar="SYSTEM", help="The file to write.")],
     method: options.Method = None,
     settings: options.Settings = None,
+    network: options.Networks = None,
+    embeddings: options.Embeddings = None,
     noise: Annotated[
         Path | None, Option("--noise", metavar="FOLDER", help="Recorded noises to simulate with.")
     ] = None,
@@ -40,6 +42,8 @@ def train(
             output,
             method=method,
             settings=parse_pairs(settings),
+            network=network or (),
+            embeddings=embeddings,
             noise=noise,
             rooms=rooms,
             simulate=simulate,

@@ -1,6 +1,6 @@
 """Speech through a network, in pieces of bounded size."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
@@ -9,17 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from balsas.core.arrays import Array, Arrays
-from balsas.core.speech import FRAME_RATE, Speech
+from balsas.core.speech import Speech
 from balsas.core.trace import Trace, cell_members, gather_cells
 from balsas.dsp.framing import regroup
-from balsas.features.filterbank import log_energies, mel_energies
-from balsas.learn.vectors import unit
+from balsas.features.filterbank import log_energies
+from balsas.methods.neural.described import PIECE_FRAMES
 from balsas.methods.neural.network import BATCH
 from balsas.methods.neural.probe import CHUNK_FRAMES, STRIDE
-from balsas.methods.neural.runtimes import OnnxSession, Runner
-
-_PIECE_FRAMES = 20 * FRAME_RATE  # that share one mean; the last piece may be twice as long
-_WESPEAKER_INPUT = "feats"
+from balsas.methods.neural.runtimes import Runner
 
 
 class Chunk(NamedTuple):
@@ -88,30 +85,12 @@ def _pooled(sums: Array) -> Array:
     return np.hstack([means, deviations], dtype=np.float32)
 
 
-@dataclass(frozen=True)
-class WholeEmbedder:
-    """Any other network from filterbank to embedding, averaged over pieces."""
-
-    session: OnnxSession
-    stored: Arrays
-
-    def embed(self, speech: Speech) -> Array:
-        pieces = network_input(speech)
-        if self.session.input_name == _WESPEAKER_INPUT:
-            pieces = _centred_pieces(
-                mel_energies(block.samples * 32768, window="hamming")[block.is_context]
-                for block in speech.blocks()
-            )
-        weighted = [len(piece) * unit(self.session(piece[None])[0]) for piece in pieces]
-        embedding: Array = np.sum(weighted, axis=0)
-        return embedding
-
-    def parameters(self) -> Arrays:
-        return self.stored
-
-
 def network_input(speech: Speech) -> Iterator[Array]:
-    return _centred_pieces(block.filterbank[block.is_context] for block in speech.blocks())
+    """Pieces of the speech's log energies, each less its bins' means."""
+    spoken = (block.filterbank[block.is_context] for block in speech.blocks())
+    for piece in regroup(spoken, size=PIECE_FRAMES):
+        logs = log_energies(piece)
+        yield logs - logs.mean(axis=0)
 
 
 def cut_chunks(piece: Array) -> Iterator[Chunk]:
@@ -131,10 +110,3 @@ def cut_chunks(piece: Array) -> Iterator[Chunk]:
 def _batches(piece: Array) -> list[list[Chunk]]:
     cuts = list(cut_chunks(piece))
     return [cuts[start : start + BATCH] for start in range(0, len(cuts), BATCH)]
-
-
-def _centred_pieces(energies: Iterable[Array]) -> Iterator[Array]:
-    """Log energies less each bin's mean."""
-    for piece in regroup(energies, size=_PIECE_FRAMES):
-        logs = log_energies(piece)
-        yield logs - logs.mean(axis=0)

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from balsas.core.arrays import Array, Arrays
-from balsas.core.errors import UnavailableError
 from balsas.learn.vectors import cosine
 from balsas.methods.neural.cache import cached
+from balsas.methods.neural.described import DescribedEmbedder
+from balsas.methods.neural.description import Description
 from balsas.methods.neural.download import ModelFile
 from balsas.methods.neural.probe import probe_chunk
 from balsas.methods.neural.runtimes import OnnxSession, OpenVino, Runner, on_gpu
@@ -35,25 +36,19 @@ class Network:
     @cached_property
     def signature(self) -> Array:
         """The embedding of the probe by the untouched graph: equal weights give equal ones."""
-        content = self._cached("signature", lambda: self.whole(probe_chunk()).tobytes())
-        return np.frombuffer(content, np.float32)
+        return np.frombuffer(self._cached("signature", self._probed), np.float32)
 
-    @cached_property
-    def whole(self) -> OnnxSession:
-        try:
-            session = OnnxSession(self.file.path.read_bytes())
-            embedding = session(probe_chunk())
-            if (
-                embedding.ndim != 2
-                or embedding.dtype != np.float32
-                or not np.isfinite(embedding).all()
-            ):
-                raise ValueError("its output is no embedding")
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            reason = str(error).partition("\n")[0]
-            message = f"{self.file.path}: not a usable speaker network ({reason})"
-            raise UnavailableError("model_unavailable", message) from error
-        return session
+    def whole(self, stored: Arrays) -> DescribedEmbedder:
+        """The untouched graph, for weights that do not split as CAM++ does."""
+        description = (
+            Description.restore(stored["description"]) if "description" in stored else None
+        )
+        return DescribedEmbedder.load(
+            str(self.file.path), self.file.path.read_bytes(), description, stored
+        )
+
+    def _probed(self) -> bytes:
+        return self.whole({}).run(probe_chunk()[0]).tobytes()
 
     @cached_property
     def tail(self) -> Runner | None:

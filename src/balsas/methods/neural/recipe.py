@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -12,12 +13,16 @@ import numpy as np
 from balsas.core.arrays import Arrays, nest, unnest
 from balsas.core.errors import OtherWeightsError
 from balsas.core.method import LENGTH, STATISTICS, Band, Compute, Method, Needs, Recipe
+from balsas.core.settings import FileName
 from balsas.core.speech import Speech
 from balsas.methods.embedding import EmbeddingMethod
+from balsas.methods.neural.described import DescribedEmbedder
+from balsas.methods.neural.description import Description, read_description
 from balsas.methods.neural.download import find_model
-from balsas.methods.neural.embedders import ChunkEmbedder, WholeEmbedder, cut_chunks, network_input
+from balsas.methods.neural.embedders import ChunkEmbedder, cut_chunks, network_input
 from balsas.methods.neural.network import Network, same_weights
 
+_DEFAULT_NETWORK = FileName("")
 _RANGE_CLIPS = 200
 _EXACT_SPREAD_FROM = 12  # seconds; slower chunks are worth handing over sooner
 
@@ -28,12 +33,22 @@ class Neural(Recipe):
     summary: ClassVar[str] = "CAM++ speaker network; the most accurate; a 28 MB download"
     bands: ClassVar[tuple[Band, ...]] = (Band.WIDE,)
 
+    # An ONNX file or its description, in place of the default network. A system carries its copy.
+    network: FileName = _DEFAULT_NETWORK
+
     @property
     def needs(self) -> Needs:
         return Needs(channels=216)
 
     def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method:
         """The weights are given. Only their activations are measured, for INT8."""
+        if self.network:
+            file, description = read_description(
+                dict(compute.networks).get(self.network, Path(self.network))
+            )
+            graph = find_model(file).path.read_bytes()
+            stored = {"graph": np.frombuffer(graph, np.uint8)}
+            return EmbeddingMethod(DescribedEmbedder.load(self.network, graph, description, stored))
         network = Network(find_model(compute.network))
         parameters = {"signature": network.signature}
         if network.tail:
@@ -43,12 +58,20 @@ class Neural(Recipe):
         return _method(network, parameters, compute)
 
     def restore(self, parameters: Arrays, band: Band, compute: Compute) -> Method:
+        if self.network:
+            graph, description = (
+                parameters["graph"].tobytes(),
+                Description.restore(parameters["description"]),
+            )
+            return EmbeddingMethod(
+                DescribedEmbedder.load(self.network, graph, description, parameters)
+            )
         network = Network(find_model(compute.network))
         if not same_weights(network.signature, parameters["signature"]):
             raise OtherWeightsError(
                 "model_mismatch",
                 f"{network.file.path}: not the weights that the system was trained on; "
-                "fit a system to them with `balsas train` and pass it with --system",
+                "fit a system to them with `balsas train`, and pass it with --system",
             )
         return _method(network, parameters, compute)
 
@@ -70,7 +93,7 @@ class PoolingMethod(EmbeddingMethod):
 
 def _method(network: Network, parameters: Arrays, compute: Compute) -> Method:
     if network.tail is None:
-        return EmbeddingMethod(WholeEmbedder(network.whole, parameters))
+        return EmbeddingMethod(network.whole(parameters))
     if compute.exact:
         trunk = network.exact_trunk()
     else:

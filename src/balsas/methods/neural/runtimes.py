@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from balsas.core.arrays import Array
 
 Runner = Callable[[Array], Array]
@@ -55,13 +57,22 @@ class OnnxSession:
             graph, options, providers=[provider], enable_fallback=False
         )
         self.provider: str = self._session.get_providers()[0]
-        self.input_name: str = self._session.get_inputs()[0].name
+        self._inputs = self._session.get_inputs()
+        self.names: tuple[str, ...] = tuple(
+            one.name for one in (*self._inputs, *self._session.get_outputs())
+        )
+        self.shapes: list[list[int | str]] = [one.shape for one in self._inputs]
 
     def __call__(self, inputs: Array) -> Array:
         return self.outputs(inputs)[0]
 
-    def outputs(self, inputs: Array) -> list[Array]:
-        outputs: list[Array] = self._session.run(None, {self.input_name: inputs})
+    def outputs(self, inputs: Array, length: int = 0) -> list[Array]:
+        """Every output. A second input gets the `length`, or 1.0 if it takes a share."""
+        feeds = {self.names[0]: inputs}
+        for one in self._inputs[1:2]:
+            kind = one.type.removeprefix("tensor(").removesuffix(")")
+            feeds[one.name] = np.array([length], kind) if "int" in kind else np.ones(1, np.float32)
+        outputs: list[Array] = self._session.run(None, feeds)
         return outputs
 
 

@@ -23,6 +23,7 @@ from balsas.methods.registry import (
     needs_text,
     parts_of,
     unusual_settings,
+    with_networks,
 )
 from balsas.simulation.matching import CODEC_NAMES
 from balsas.system.base import System
@@ -59,7 +60,11 @@ class Answer(NamedTuple):
 
 def recipes_of(case: Case, path: Path) -> list[AnyRecipe]:
     """The method, then the second opinions. It also checks what else only the product knows."""
-    asked = [("method", case.method, None), ("settings", case.method, case.settings)]
+    try:
+        chosen = with_networks(case.method, case.settings, case.network)
+    except UsageError as error:
+        raise bad_key(path, "network", error) from None
+    asked = [("method", case.method, None), ("settings", case.method, chosen)]
     recipes = []
     for key, label, settings in [
         *asked,
@@ -80,7 +85,13 @@ def recipes_of(case: Case, path: Path) -> list[AnyRecipe]:
 
 
 def needs_network(recipes: Sequence[AnyRecipe]) -> bool:
-    return any(isinstance(part, Neural) for recipe in recipes for part in parts_of(recipe))
+    return any(part == Neural() for recipe in recipes for part in parts_of(recipe))
+
+
+def other_networks(recipes: Sequence[AnyRecipe]) -> list[str]:
+    """Those besides the default one, as the case file names them."""
+    parts = (part for recipe in recipes for part in parts_of(recipe))
+    return list(dict.fromkeys(p.network for p in parts if isinstance(p, Neural) and p.network))
 
 
 def hear_exhibits(case: Case, locate: Locate, screen: Calibrated, threads: int) -> Heard:

@@ -11,7 +11,7 @@ from balsas.core.reading import Reading, current_reading, takes_reading
 from balsas.core.turns import spell_times
 from balsas.formats.case import toml_string
 from balsas.formats.drafts import replacing
-from balsas.formats.files import PathLike
+from balsas.formats.files import PathLike, names_of
 from balsas.formats.population import read_population
 from balsas.workflows.diarize import diarize
 from balsas.workflows.inspect import inspect
@@ -76,7 +76,7 @@ def new_case(
         return "".join(
             "".join(f"  # {line}\n" for line in _describe(file, is_known, threads))
             + f"  {{ path = {relative(file)}{told} }},\n"
-            for file in ([files] if isinstance(files, str | os.PathLike) else files)
+            for file in names_of(files)
         )
 
     line = '# population = "folder"'

@@ -6,7 +6,7 @@ import platform
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import date
 from importlib import import_module
 from pathlib import Path
@@ -20,9 +20,10 @@ from balsas.core.errors import InputError, UsageError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent
 from balsas.formats.archive import read_archive, write_archive
-from balsas.formats.case import Case, read_case
+from balsas.formats.case import Case, read_case, toml_text
 from balsas.formats.drafts import drafting, publish
 from balsas.formats.files import PathLike
+from balsas.methods.neural.description import read_description
 from balsas.methods.neural.download import find_model
 from balsas.methods.neural.runtimes import runtime_version
 from balsas.methods.registry import BUILT_IN, DEFAULT
@@ -65,6 +66,9 @@ def run_case(
         with naming_remedies(f'set method = "{BUILT_IN}" in the case file'):
             compute = _with_models(compute, findings.needs_network(recipes))
             screen = open_system(DEFAULT if compute.network else BUILT_IN, None, None, compute)
+        compute = with_networks_in(draft, findings.other_networks(recipes), compute)
+        for name, copy in compute.networks:
+            _copy_network(locate(name), copy)
         files = {NETWORK: compute.network, SEGMENTATION: compute.segmentation}
         model_hashes = {name: find_model(file).sha256 for name, file in files.items() if file}
         assert isinstance(screen, Calibrated)
@@ -135,6 +139,21 @@ def _with_models(compute: Compute, needs_network: bool) -> Compute:
     pinned = replace(compute, network=network, segmentation=segmentation, is_pinned=True)
     models.segmenter(pinned, may_download=False)  # a bad file must not go into the folder
     return pinned
+
+
+def with_networks_in(folder: Path, names: list[str], compute: Compute) -> Compute:
+    """So that each network of the case file is read from its copy in the case's folder."""
+    copies = (
+        folder / f"network-{number}{Path(name).suffix}" for number, name in enumerate(names, 1)
+    )
+    return replace(compute, networks=tuple(zip(names, copies, strict=True)))
+
+
+def _copy_network(source: Path, copy: Path) -> None:
+    model, description = read_description(source)
+    shutil.copyfile(find_model(model).path, copy.with_suffix(".onnx") if description else copy)
+    if description:
+        copy.write_text(toml_text({"model": f"{copy.stem}.onnx", **asdict(description)}))
 
 
 def exhibit_files(case: Case) -> list[str]:

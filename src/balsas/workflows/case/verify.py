@@ -47,6 +47,7 @@ from balsas.workflows.case.run import (
     SYSTEM,
     hash_outputs,
     noises_in,
+    with_networks_in,
 )
 from balsas.workflows.parallel import count_threads, serial_algebra
 
@@ -132,6 +133,7 @@ def _repeat(
     heard = findings.hear_exhibits(case, places.__getitem__, screen, compute.threads)
     renderer = Renderer(screen.detector, noises_in(folder), lambda _: None, compute.threads)
     recipes = findings.recipes_of(case, folder / CASE)
+    compute = with_networks_in(folder, findings.other_networks(recipes), compute)
     again = [
         f for f, _ in findings.find(case, recipes, heard, population, renderer, compute, progress)
     ]

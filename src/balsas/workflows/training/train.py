@@ -1,6 +1,6 @@
 """A system for the user's own speakers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,15 +11,15 @@ from balsas.audio.detector import shipped_detector
 from balsas.audio.source import as_source
 from balsas.backend.fitting import Validation
 from balsas.core.arrays import Array
-from balsas.core.errors import InputError
+from balsas.core.errors import InputError, UsageError
 from balsas.core.method import Compute
 from balsas.core.progress import Progress, silent
 from balsas.core.reading import Reading, takes_reading
 from balsas.core.results import Result
 from balsas.formats.archive import read_archive
-from balsas.formats.files import PathLike, check_output
+from balsas.formats.files import PathLike, check_output, names_of
 from balsas.formats.population import Utterance, read_population, recordings_under
-from balsas.methods.registry import DEFAULT, make_recipe, needs_text
+from balsas.methods.registry import DEFAULT, make_recipe, needs_text, with_networks
 from balsas.simulation.chain import Surroundings
 from balsas.simulation.rooms import from_direct_path
 from balsas.system.storage import save_system
@@ -27,6 +27,7 @@ from balsas.workflows.parallel import count_threads, serial_algebra
 from balsas.workflows.systems import Settings, naming_remedies
 from balsas.workflows.training.systems import fit_systems
 from balsas.workflows.training.takes import Augmenter, group_sessions
+from balsas.workflows.training.vectors import fit_on_vectors
 
 _MAX_NOISE_SECONDS = 30
 _MAX_NOISE_CLIPS = 500
@@ -51,6 +52,8 @@ def train(
     *,
     method: str | None = None,
     settings: Settings | None = None,
+    network: PathLike | Iterable[PathLike] = (),
+    embeddings: PathLike | None = None,
     noise: PathLike | None = None,
     rooms: PathLike | None = None,
     simulate: bool = True,
@@ -64,7 +67,13 @@ def train(
     With `simulate`, most takes pass through random rooms, noises and codecs. `noise` and
     `rooms` are folders of recorded noises and impulse responses to use beside the synthetic ones.
     """
-    recipe = make_recipe(method or DEFAULT, settings)
+    if embeddings is not None and (method or settings or network or noise or rooms):
+        raise UsageError(
+            "bad_option", "--embeddings takes the place of a method, and of simulation"
+        )
+    recipe = make_recipe(
+        method or DEFAULT, with_networks(method or DEFAULT, settings, names_of(network))
+    )
     compute = Compute(count_threads(threads), exact)
     check_output(Path(output), partial(read_archive, kind="system"), "a system")
     utterances = read_population(Path(population))
@@ -80,7 +89,10 @@ def train(
     augmenter = Augmenter(shipped_detector(), around, simulate, warnings.append)
     try:
         with naming_remedies(), serial_algebra():
-            (fitted,) = fit_systems([recipe], sessions, augmenter, compute, progress)
+            if embeddings is not None:
+                fitted = fit_on_vectors(Path(embeddings), sessions, warnings.append)
+            else:
+                (fitted,) = fit_systems([recipe], sessions, augmenter, compute, progress)
     except InputError as error:
         example = (
             f" ({len(set(warnings))} files unusable, e.g. {min(warnings)})" if warnings else ""
@@ -90,7 +102,7 @@ def train(
         message = f"{population}: its speakers could not be told apart; check the speaker labels"
         raise InputError("bad_population", message)
     return Training(
-        method=recipe.name,
+        method=fitted.system.recipe.name,
         system=save_system(Path(output), fitted.system),
         path=str(output),
         speakers=len({session.speaker for session in sessions}),

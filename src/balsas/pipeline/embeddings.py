@@ -1,0 +1,103 @@
+"""Vectors from a file, in place of recordings."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from balsas.core.arrays import Arrays
+from balsas.core.errors import InputError, UsageError
+from balsas.core.method import LENGTH, STATISTICS, VECTOR, Band
+from balsas.core.speech import Condition
+from balsas.formats.embeddings import Embeddings
+from balsas.learn.vectors import unit
+from balsas.methods.embedding import EmbeddingMethod
+from balsas.system.base import System
+from balsas.system.voiceprint import Voice
+
+_CONDITIONS = "conditions"
+# Stands for every vector that comes without measures, so that the back end ignores them.
+_UNMEASURED = Condition(30.0, 8000.0, 40.0, 0.1, 30.0)
+
+
+def network_of(system: System) -> str:
+    """A fingerprint of what makes a system's vectors. Raises UsageError if it has none."""
+    method = system.analysers[0].methods.get(Band.WIDE)
+    if (
+        len(system.analysers) > 1
+        or len(system.analysers[0].methods) > 1
+        or not isinstance(method, EmbeddingMethod)
+    ):
+        raise UsageError("unknown_method", f"{system.recipe.name} has no single vector; use neural")
+    stored = method.parameters()
+    if "network" in stored:
+        return str(stored["network"])
+    weights = stored["graph" if "graph" in stored else "signature"]
+    return hashlib.sha256(weights.tobytes()).hexdigest()[:16]
+
+
+def as_embeddings(
+    path: Path, names: list[str], voices: Sequence[Voice], network: str
+) -> Embeddings:
+    """With all else that a back end reads of each voice."""
+    features = [voice.bands[Band.WIDE] for voice in voices]
+    extras = {
+        key: np.array([one[key] for one in features])
+        for key in (LENGTH, STATISTICS)
+        if key in features[0]
+    }
+    extras[_CONDITIONS] = np.array([astuple(voice.condition) for voice in voices])
+    return Embeddings(path, names, np.array([one[VECTOR] for one in features]), extras, network)
+
+
+@dataclass(frozen=True)
+class VectorSource:
+    """Gives the voices of a named recording."""
+
+    embeddings: Embeddings
+    is_measured: bool  # whether each vector's duration and channel measures are used
+
+    @classmethod
+    def for_system(cls, embeddings: Embeddings, system: System) -> Self:
+        """Raises UsageError unless the system was trained on such vectors."""
+        wanted, method = network_of(system), system.analysers[0].methods[Band.WIDE]
+        size = method.parameters().get("dimensions", embeddings.vectors.shape[1])
+        if wanted not in ("", embeddings.network) or size != embeddings.vectors.shape[1]:
+            cause = "are not the vectors that the system was trained on, or lack their measures"
+            remedy = "fit one with `balsas train --embeddings`, or pass --raw"
+            raise UsageError("method_mismatch", f"{embeddings.path}: {cause}; {remedy}")
+        return cls(embeddings, bool(wanted))
+
+    @property
+    def parameters(self) -> Arrays:
+        """What a system that is trained on them must remember."""
+        network = self.embeddings.network * self.is_measured
+        return {
+            "network": np.array(network),
+            "dimensions": np.array(self.embeddings.vectors.shape[1]),
+        }
+
+    def voices(self, *names: str) -> list[Voice]:
+        """By the first of `names` that the file has."""
+        return [self._voice(row) for row in self.embeddings.rows_of(*names)]
+
+    def only_voice(self, *names: str) -> Voice:
+        """Like `voices`, for a recording that must hold one person."""
+        voice, *others = self.voices(*names)
+        if others:
+            raise InputError("several_voices", f"{names[0]}: holds more than one voice")
+        return voice
+
+    def _voice(self, row: int) -> Voice:
+        extras = {key: own[row] for key, own in self.embeddings.extras.items() if self.is_measured}
+        condition = (
+            Condition(*extras.pop(_CONDITIONS).tolist()) if _CONDITIONS in extras else _UNMEASURED
+        )
+        own = {
+            VECTOR: unit(self.embeddings.vectors[row]),
+            "seconds": np.array(condition.speech_seconds),
+        }
+        return Voice({Band.WIDE: {**extras, **own}}, condition)
