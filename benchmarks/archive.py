@@ -18,9 +18,9 @@ from million import BATCH, Synthetic, timed
 from speech import samples_of
 
 import balsas
+from balsas.archive import recordings
+from balsas.core.parallel import serial_algebra
 from balsas.core.speech import RATE
-from balsas.store import recordings
-from balsas.workflows.parallel import serial_algebra
 
 LISTING = (
     "import os, sys\nfor d, _, names in os.walk(sys.argv[1]):\n"
@@ -151,7 +151,7 @@ def scale(arguments, folder):
         made = [system.enrol(synthetic.speaker(number)) for number in range(start, start + BATCH)]
         with archive.database.writing() as transaction:
             for key in archive.voiceprints.add(transaction, made):
-                content = recordings.add_content(transaction, f"{key:064}", key, 30, None)
+                content = recordings.add_content(transaction, f"{key:064}", key, 30, None, None)
                 recordings.put_file(transaction, f"/synthetic/{key}", (0, 0), content)
                 recordings.add_voice(transaction, key, content, voice)
             archive.voiceprints.tend(transaction)
@@ -165,7 +165,7 @@ def scale(arguments, folder):
     archive.find(queries[0], 1)
     exact = [timed(flat.search, query.route[None], 2000) for query in queries]
     truth = [
-        archive.finder.run("auto", lambda v, q=q, r=rows: v.weigh([keys[i] for i in r[0]], q))[
+        archive.finder.run("auto", lambda v, q=q, r=rows: v.score([keys[i] for i in r[0]], q))[
             0
         ].keys[0]
         for q, (_, (_, rows)) in zip(queries, exact, strict=True)

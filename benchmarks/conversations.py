@@ -21,7 +21,7 @@ from balsas.formats.labels import read_labels
 from balsas.formats.population import read_population
 from balsas.simulation.chain import Surroundings, draw_chain, draw_noise, render
 from balsas.simulation.conversations import draw_conversation, take_turns
-from balsas.workflows.training.takes import group_sessions
+from balsas.training.takes import group_sessions
 
 PYANNOTE = {
     "sample_rate": RATE,

@@ -4,15 +4,15 @@ import pickle
 from dataclasses import replace
 from functools import cache
 
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.backend.fitting import fit_backend
 from balsas.core.method import Band, Compute
 from balsas.core.progress import silent
-from balsas.workflows.systems import open_system
-from balsas.workflows.training.corpus import analyse_population, takes_of
-from balsas.workflows.training.rebuild import read_training_data
-from balsas.workflows.training.takes import Augmenter
+from balsas.pipeline.systems import open_system
+from balsas.training.corpus import analyse_population, takes_of
+from balsas.training.rebuild import read_training_data
+from balsas.training.takes import Augmenter
 
 
 @cache
@@ -45,7 +45,7 @@ def refitted(takes, cohort=0):
 
 def voice_in(audio):
     """All of its speech as one voice; None if there is too little."""
-    found = survey(as_source(audio)).distinct
+    found = read_recording(as_source(audio)).distinct
     return (
         shipped().analyse(found[0]) if found and found[0].condition.speech_seconds >= 0.5 else None
     )

@@ -7,18 +7,18 @@ import sys
 from pathlib import Path
 
 from balsas import InputError
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
+from balsas.core.parallel import map_in_order, serial_algebra
 from balsas.core.progress import silent
 from balsas.pipeline.analysis import usable_speech
-from balsas.workflows.parallel import map_in_order, serial_algebra
-from balsas.workflows.training.detector import draw_scenes, fit_detector
-from balsas.workflows.training.rebuild import read_speech, read_training_data
+from balsas.training.detector import draw_scenes, fit_detector
+from balsas.training.rebuild import read_speech, read_training_data
 
 
 def is_refused(path, detector):
     try:
-        usable_speech(survey(as_source(path), detector), None)
+        usable_speech(read_recording(as_source(path), detector), None)
     except InputError:
         return True
     return False

@@ -7,11 +7,11 @@ from common import parse_arguments
 from corpus import kept, refitted, shipped, training_takes, voice_in
 from speech import samples_of
 
+from balsas.core.parallel import serial_algebra
 from balsas.formats.population import read_population
 from balsas.metrics.detection import cllr
 from balsas.simulation.distortions import FAMILIES, distort
-from balsas.workflows.parallel import serial_algebra
-from balsas.workflows.training.takes import group_sessions
+from balsas.training.takes import group_sessions
 
 RATE = 16_000
 SECONDS = 15, 10  # known, and questioned
@@ -46,7 +46,7 @@ def figures(system, channels, sexes):
         rows = [row for row, own in enumerate(voices) if all(own)]
         known = [system.enrol(voices[row][0]) for row in rows]
         for row in rows:
-            llrs = system.weigh(known, system.prepare(voices[row][1])).llr
+            llrs = system.score(known, system.prepare(voices[row][1])).llr
             genuine += llrs[np.equal(rows, row)].tolist()
             impostor += llrs[np.not_equal(rows, row) & (sexes[rows] == sexes[row])].tolist()
     above = np.mean(np.array(impostor) > np.log(100))

@@ -13,13 +13,13 @@ from speech import ENROLMENT_TAKES, TEST_TAKES, Digits, crowd_speech
 import balsas
 from balsas.audio.source import as_source
 from balsas.backend.tail import Strangers
+from balsas.backend.thresholds import Threshold
+from balsas.core.parallel import map_in_order
 from balsas.core.refusals import attempt
-from balsas.decisions.rates import Threshold
+from balsas.gallery import speakers
 from balsas.pipeline.exhibits import open_file
 from balsas.pipeline.roles import Part, Role
-from balsas.store import speakers
 from balsas.store.search import SAMPLE
-from balsas.workflows.parallel import map_in_order
 
 SPLITS = 200
 
@@ -53,19 +53,19 @@ class Scores:
 
         heard = map_in_order(lambda probe: attempt(hear, as_source(probe[1])), probes, None)
         voices = [(who, one) for (who, _), one in zip(probes, heard, strict=True) if one]
-        queries = [system.prepare(max(one.voices, key=speech_seconds)) for _, one in voices]
+        queries = [system.prepare(max(one.features, key=speech_seconds)) for _, one in voices]
         self.tail = system.own.tail
-        self.probes = np.array([system.weigh(known, query).score for query in queries])
-        self.among = np.array([system.weigh(known, system.as_probe(one)).score for one in known])
+        self.probes = np.array([system.score(known, query).score for query in queries])
+        self.among = np.array([system.score(known, system.as_probe(one)).score for one in known])
         self.same = np.array([[who == name for name in self.names] for who, _ in voices])
 
     def passes(self, row, column, kept, rate, comparisons):
         """As `verify` and `identify` decide, in a gallery of the `kept` columns."""
-        if (score := self.probes[row, column]) < 0:
+        if (score := self.probes[row, column]) < 0:  # no threshold is lower
             return False
         others = np.setdiff1d(kept[:: -(-len(kept) // SAMPLE)], column)
         strangers = Strangers(self.probes[row, others], self.among[column, others])
-        return score >= Threshold.at(rate, comparisons, self.tail, strangers).score
+        return Threshold.at(rate, comparisons, self.tail, strangers).accepts(score)
 
     def verified(self, kept, rate):
         """The shares of impostors who are accepted, and of true callers who are not."""

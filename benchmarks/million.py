@@ -11,14 +11,14 @@ from common import BALSAS, measure, parse_arguments, processor, side_by_side
 from speech import crowd_speech
 
 import balsas
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.core.method import STATISTICS, VECTOR
+from balsas.core.parallel import serial_algebra
+from balsas.gallery import speakers
+from balsas.gallery.identification import candidates_of
 from balsas.learn.vectors import unit
-from balsas.store import speakers
-from balsas.system.voiceprint import Voice
-from balsas.workflows.gallery.identification import candidates_of
-from balsas.workflows.parallel import serial_algebra
+from balsas.system.voiceprint import VoiceFeatures
 
 PART = "wide"
 BATCH, PROBES, EXACT_SHORTLIST = 5000, 500, 2000
@@ -30,7 +30,7 @@ class Synthetic:
     def __init__(self, system, shared):
         known, probes = crowd_speech(shared)
         self.known = {
-            name: system.analyse(survey(as_source(audio)).distinct[0])
+            name: system.analyse(read_recording(as_source(audio)).distinct[0])
             for name, audio in known.items()
         }
         self.probes = [(name, system.analyse(speech)) for name, speech, later in probes if later]
@@ -60,7 +60,7 @@ def like(model, vector):
     # Another person's statistics beside this vector would look like a distortion.
     own = {name: array for name, array in model.bands[PART].items() if name != STATISTICS}
     features = {**own, VECTOR: unit(vector).astype(np.float32)}
-    return Voice({PART: features}, model.condition)
+    return VoiceFeatures({PART: features}, model.condition)
 
 
 def fill(gallery, synthetic, count):
@@ -113,7 +113,7 @@ def main():
 
     def exactly(query):
         nearest = [keys[row] for row in flat.search(query.route[None], EXACT_SHORTLIST)[1][0]]
-        best = large.finder.run("auto", lambda v: candidates_of(v, v.weigh(nearest, query), 1))
+        best = large.finder.run("auto", lambda v: candidates_of(v, v.score(nearest, query), 1))
         return best[0][0].name
 
     numbers = np.random.default_rng(0).choice(count, PROBES).tolist()

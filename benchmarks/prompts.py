@@ -11,13 +11,13 @@ from speech import ENROLMENT_TAKES, TEST_TAKES, Digits, eer
 
 import balsas
 from balsas.audio.detector import shipped_detector
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.core.method import Band, Compute
 from balsas.core.words import parse_words
 from balsas.methods.registry import make_recipe
 from balsas.methods.text.adapter import TextMethod
-from balsas.system.voiceprint import Voice
+from balsas.system.voiceprint import VoiceFeatures
 
 ALL_DIGITS = "0123456789"
 KINDS = "right", "other voice", "other digits", "one digit wrong"
@@ -69,8 +69,8 @@ def left_out(checker, rows, folder, rounds):
     method = make_recipe(checker).restore({}, Band.NARROW, Compute())
     heard, detector = {}, shipped_detector().expecting(parse_words(ALL_DIGITS))
     for name in {name for row in rows for name in row[1:3]}:
-        if found := survey(as_source(folder / name), detector).distinct:
-            heard[name] = Voice({"": method.extract(found[0])}, found[0].condition)
+        if found := read_recording(as_source(folder / name), detector).distinct:
+            heard[name] = VoiceFeatures({"": method.extract(found[0])}, found[0].condition)
     known = {
         name: method.enrol(heard[name].saying(tuple(ALL_DIGITS * rounds)).bands[""])
         for name in {row[1] for row in rows}

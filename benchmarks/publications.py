@@ -7,9 +7,10 @@ from common import parse_arguments
 from speech import ENROLMENT_TAKES, TEST_TAKES, Digits, eer, samples_of
 
 import balsas
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.core.method import Band, Compute
+from balsas.core.parallel import map_in_order, serial_algebra
 from balsas.core.speech import HOP, RATE
 from balsas.formats.population import read_population
 from balsas.formats.trials import read_trials
@@ -17,8 +18,7 @@ from balsas.methods.frames.front_end import usable_rows
 from balsas.methods.phonetic.classifier import classifier_input
 from balsas.methods.phonetic.labels import CLASSES, NON_SPEECH, Aligner, rule_labels
 from balsas.methods.registry import make_recipe
-from balsas.workflows.parallel import map_in_order, serial_algebra
-from balsas.workflows.systems import open_raw
+from balsas.pipeline.systems import open_raw
 
 MFCC = {"features": "mfcc", "coefficients": 13, "normalise": "none"}
 FIRST = {
@@ -92,7 +92,7 @@ def cut(session, start, seconds, classifier):
         for array, rate in zip(session, (RATE, RATE // HOP), strict=True)
     )
     recipe, rows_of, offset = make_recipe("phonetic-gmm:published"), defaultdict(list), 0
-    for block in survey(as_source((samples, RATE))).distinct[0].blocks():
+    for block in read_recording(as_source((samples, RATE))).distinct[0].blocks():
         table, heard = recipe.table(block, Band.WIDE), classifier_input(block, Band.WIDE)
         rows = usable_rows(table[: len(block.filterbank)], block)
         guessed, known = classifier.classify(heard[rows]), aligned[offset + rows]

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from balsas.audio.decoding import read_mono
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.core.speech import RATE
 from balsas.formats.population import read_population
@@ -63,5 +63,7 @@ def crowd_speech(shared):
         cut = min(30 * RATE, int(share * len(first)))
         known[speaker] = first[:cut], RATE
         for samples in (x[: 10 * RATE] for x in others or [first[cut:]] if len(x) > RATE):
-            probes.append((speaker, survey(as_source((samples, RATE))).distinct[0], bool(others)))
+            probes.append(
+                (speaker, read_recording(as_source((samples, RATE))).distinct[0], bool(others))
+            )
     return known, probes

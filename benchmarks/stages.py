@@ -20,10 +20,10 @@ from balsas.backend.calibration import quality_terms
 from balsas.backend.scoring import Scoring
 from balsas.backend.takes import numbered
 from balsas.core.method import LENGTH, VECTOR
+from balsas.core.parallel import serial_algebra
 from balsas.learn.vectors import group_means
 from balsas.methods.embedding import EmbeddingMethod
 from balsas.metrics.detection import cllr
-from balsas.workflows.parallel import serial_algebra
 
 # The populations that are left out together, and their tasks.
 LEFT_OUT = {
@@ -122,8 +122,8 @@ def figures(system, voices, folder, task):
     for known, probe, label in map(str.split, (folder / task / "trials.txt").open()):
         if {f"{task}/{known}", f"{task}/{probe}"} <= enrolled.keys():
             partners[f"{task}/{probe}"].append((enrolled[f"{task}/{known}"], label == "target"))
-    weighed = (system.weigh([k for k, _ in own], enrolled[q].sides) for q, own in partners.items())
-    llrs = np.concatenate([one.llr for one in weighed])
+    ratios = (system.score([k for k, _ in own], enrolled[q].sides) for q, own in partners.items())
+    llrs = np.concatenate([one.llr for one in ratios])
     is_target = np.array([label for own in partners.values() for _, label in own])
     return cllr(llrs[is_target], llrs[~is_target]), np.mean(llrs[~is_target] > np.log(100))
 

@@ -12,17 +12,17 @@ from speech import samples_of
 
 import balsas
 from balsas.audio.fingerprint import Fingerprint, find_matches
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.core.method import Compute
+from balsas.core.parallel import map_in_order, serial_algebra
 from balsas.core.refusals import attempt
 from balsas.core.speech import RATE
 from balsas.pipeline.exhibits import open_file
 from balsas.pipeline.roles import Part, Role
+from balsas.pipeline.systems import open_system
 from balsas.pipeline.voices import least_support
 from balsas.simulation.codecs import TELEPHONE_CODECS, WIDEBAND_CODECS, transmit
-from balsas.workflows.parallel import map_in_order, serial_algebra
-from balsas.workflows.systems import open_system
 
 CODECS = TELEPHONE_CODECS + WIDEBAND_CODECS
 
@@ -43,7 +43,7 @@ def announcements(arguments):
     rng = np.random.default_rng(0)
     files = one_each(arguments.work / "clean/known")
     for row, seconds in enumerate([0, 1.5, 3, 6, 15]):
-        spoken = survey(as_source(files[row])).distinct[0].intervals[0][0]
+        spoken = read_recording(as_source(files[row])).distinct[0].intervals[0][0]
         announcement = [samples_of(files[row])[int(spoken * RATE) :][: int(seconds * RATE)]]
         calls = [
             sent(rng, *announcement * bool(seconds), samples_of(file)[: rng.integers(3, 9) * RATE])
@@ -80,7 +80,9 @@ def same_sentences(arguments):
         rows = [
             r for r in csv.DictReader(manifest, delimiter="\t") if r["population"] == "emotional"
         ]
-    prints = [Fingerprint.of(survey(as_source(folder / row["path"])).distinct) for row in rows]
+    prints = [
+        Fingerprint.of(read_recording(as_source(folder / row["path"])).distinct) for row in rows
+    ]
     taken = sum(
         sum(map(bool, find_matches(prints[:row], probe, thorough=True)))
         for row, probe in enumerate(prints)
@@ -106,7 +108,7 @@ def splits(arguments):
     system = open_system(None, None, None, Compute(2, exact=False))
 
     def voices(file):
-        return len(open_file(system, as_source(file), Role(Part.QUESTIONED)).analyse().found)
+        return len(open_file(system, as_source(file), Role(Part.QUESTIONED)).analyse().voices)
 
     for task in DIVERSE:
         files = sorted((arguments.work / task / "questioned").iterdir())

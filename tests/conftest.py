@@ -1,6 +1,7 @@
 import os
 import shutil
 from collections import defaultdict
+from functools import cache
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import settings
 from balsas.formats.population import read_population
 from balsas.methods.registry import make_recipe, needs_text, shipped_labels
 from balsas.simulation.codecs import GSM, encode
-from balsas.workflows.training import plan
+from balsas.training import plan
 from support import KNOWN, RATE, SHARED, samples_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -123,3 +124,16 @@ def material(shared, tmp_path_factory):
     soundfile.write(folder / "stranger.flac", stranger[: 7 * RATE], RATE)
     soundfile.write(folder / "talk.flac", np.r_[stranger[: 7 * RATE], same[: 7 * RATE]], RATE)
     return folder
+
+
+@pytest.fixture(scope="session")
+def speech(shared):
+    """All of a training speaker's session, at one level."""
+
+    @cache
+    def speech(speaker, session=0):
+        folder = sorted((shared / "speech/train" / speaker).iterdir())[session]
+        samples = np.concatenate([samples_of(file) for file in sorted(folder.glob("*.opus"))])
+        return 0.05 * samples / samples.std()
+
+    return speech

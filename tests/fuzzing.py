@@ -22,11 +22,11 @@ from pathlib import Path
 import openpyxl
 
 import balsas
-from balsas.formats.case import read_case
+from balsas.case.case_file import read_case
 from balsas.formats.labels import read_labels
 from balsas.formats.population import read_population
-from balsas.formats.rosters import read_roster
 from balsas.formats.trials import read_trials
+from balsas.gallery.rosters import read_roster
 from balsas.parameters import parameter_file
 from support import CALL, ROOT, SHARED, samples_of, wav_bytes
 
@@ -69,7 +69,7 @@ def mutate(content, rng, *, keeps_length=False):
     return bytes(content)
 
 
-def listeners(gallery, archive):
+def trackers(gallery, archive):
     """Each takes a recording's path."""
 
     def enrol(path):
@@ -152,7 +152,7 @@ def kinds(folder):
     ]
     scores = TRIALS.replace(b"nontarget", b"-1.5").replace(b"target", b"2e0")
     return {
-        "audio": (25, audio, listeners(gallery, archive)),
+        "audio": (25, audio, trackers(gallery, archive)),
         "trials": (12, {"list": TRIALS}, [lambda path: read_trials(path) and None]),
         "scores": (
             10,

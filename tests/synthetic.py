@@ -5,13 +5,13 @@ from functools import cache
 import numpy as np
 
 from balsas.audio.fingerprint import Fingerprint
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.core.method import VECTOR
+from balsas.gallery import speakers
+from balsas.gallery.enrolment import add_takes
 from balsas.learn.vectors import unit
-from balsas.store import speakers
-from balsas.system.voiceprint import Voice
-from balsas.workflows.gallery.enrolment import add_takes
+from balsas.system.voiceprint import VoiceFeatures
 from support import INTERVIEW
 
 _MODELS = {}
@@ -19,7 +19,7 @@ _MODELS = {}
 
 @cache
 def _speech():
-    return survey(as_source(INTERVIEW)).distinct[0]
+    return read_recording(as_source(INTERVIEW)).distinct[0]
 
 
 def voice_of(system, speaker, occasion=0):
@@ -33,7 +33,7 @@ def voice_of(system, speaker, occasion=0):
             seeds, size = ([speaker], [speaker, 1 + occasion]), len(own[VECTOR])
             person, day = (np.random.default_rng(seed).standard_normal(size) for seed in seeds)
             bands[band] = {"seconds": own["seconds"], VECTOR: unit(2 * person + day).astype("f")}
-        return Voice(bands, model.condition)
+        return VoiceFeatures(bands, model.condition)
 
     return drawn(_MODELS[system.fingerprint])
 

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 from balsas.core.errors import BalsasError, InputError, UnavailableError, UsageError
 
 if TYPE_CHECKING:
+    from balsas.archive.archive import Archive
+    from balsas.case.new import new_case
+    from balsas.case.run import run_case
+    from balsas.case.verify import verify_case
+    from balsas.comparison.compare import compare
+    from balsas.comparison.embed import embed
+    from balsas.comparison.evaluate import evaluate
+    from balsas.comparison.score import score
+    from balsas.gallery.gallery import Gallery
+    from balsas.inspection.diarize import diarize
+    from balsas.inspection.inspect import inspect
+    from balsas.pipeline.catalogue import fetch_model, list_methods
     from balsas.server.serving import serve
-    from balsas.workflows.archive.archive import Archive
-    from balsas.workflows.case.new import new_case
-    from balsas.workflows.case.run import run_case
-    from balsas.workflows.case.verify import verify_case
-    from balsas.workflows.catalogue import fetch_model, list_methods
-    from balsas.workflows.compare import compare
-    from balsas.workflows.diarize import diarize
-    from balsas.workflows.embed import embed
-    from balsas.workflows.evaluate import evaluate
-    from balsas.workflows.gallery.gallery import Gallery
-    from balsas.workflows.inspect import inspect
-    from balsas.workflows.score import score
-    from balsas.workflows.training.train import train
+    from balsas.training.train import train
 
 __version__ = "0.2.0"
 __all__ = [
@@ -46,21 +46,21 @@ __all__ = [
 
 # Imported on first use, so that `balsas --help` loads no numerical library.
 _MODULES = {
-    "Archive": "workflows.archive.archive",
-    "Gallery": "workflows.gallery.gallery",
-    "compare": "workflows.compare",
-    "diarize": "workflows.diarize",
-    "embed": "workflows.embed",
-    "evaluate": "workflows.evaluate",
-    "fetch_model": "workflows.catalogue",
-    "inspect": "workflows.inspect",
-    "list_methods": "workflows.catalogue",
-    "new_case": "workflows.case.new",
-    "run_case": "workflows.case.run",
-    "score": "workflows.score",
+    "Archive": "archive.archive",
+    "Gallery": "gallery.gallery",
+    "compare": "comparison.compare",
+    "diarize": "inspection.diarize",
+    "embed": "comparison.embed",
+    "evaluate": "comparison.evaluate",
+    "fetch_model": "pipeline.catalogue",
+    "inspect": "inspection.inspect",
+    "list_methods": "pipeline.catalogue",
+    "new_case": "case.new",
+    "run_case": "case.run",
+    "score": "comparison.score",
     "serve": "server.serving",
-    "train": "workflows.training.train",
-    "verify_case": "workflows.case.verify",
+    "train": "training.train",
+    "verify_case": "case.verify",
 }
 
 

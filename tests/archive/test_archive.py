@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 import balsas
+from balsas.archive import recordings
 from balsas.formats.spreadsheets import as_csv
-from balsas.store import recordings, voiceprints
 from balsas.store import search as searching
+from balsas.store import voiceprints
 from support import CALL, INTERVIEW, STRANGER, run_balsas
 from synthetic import voice_of
 

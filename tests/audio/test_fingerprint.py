@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from balsas.audio.fingerprint import Fingerprint, find_matches
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.dsp.framing import moving_mean
 from balsas.simulation.codecs import TELEPHONE_CODECS, WIDEBAND_CODECS, transmit
@@ -12,7 +12,7 @@ from support import CALL, INTERVIEW, RATE, STRANGER, samples_of
 
 
 def fingerprint(samples):
-    return Fingerprint.of(survey(as_source((samples, RATE))).distinct)
+    return Fingerprint.of(read_recording(as_source((samples, RATE))).distinct)
 
 
 def random_codes(seed, count):

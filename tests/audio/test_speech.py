@@ -87,8 +87,8 @@ def test_copies_of_a_channel_are_recognised():
 
 def test_a_recording_too_long_to_hold_gives_the_same_blocks(monkeypatch):
     source = as_source((np.tile(samples_of(INTERVIEW), 7), RATE))
-    held = list(recording.survey(source).distinct[0].blocks())
+    held = list(recording.read_recording(source).distinct[0].blocks())
     monkeypatch.setattr(recording, "_HELD_SAMPLES", 40 * RATE)
-    again = list(recording.survey(source).distinct[0].blocks())
+    again = list(recording.read_recording(source).distinct[0].blocks())
     assert len(held) > 1
     np.testing.assert_equal([vars(block) for block in again], [vars(block) for block in held])

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import balsas
 from balsas.audio.decoding import read_mono
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.migration.times import as_played
 from support import INTERVIEW, RATE, STRANGER, run_balsas, samples_of, side_by_side, wav_bytes
@@ -138,7 +138,7 @@ def test_a_gap_of_hours_is_not_held_and_old_times_move_with_it(ffmpeg, tmp_path)
         before=PICTURE,
     )
     tracemalloc.start()
-    recording = survey(as_source(path))
+    recording = read_recording(as_source(path))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 150e6  # the samples alone would take 460 MB

@@ -36,11 +36,11 @@ def population(speakers, seed, shuffled=False):
     return takes
 
 
-def weigh(backend, known, probe):
+def score(backend, known, probe):
     sides = [backend.scoring.prepare(take) for take in known]
     side = backend.scoring.prepare(probe)
     raw = METHOD.scorer([s.features for s in sides])(side.features)
-    return backend.weigh(backend.scoring.evidence(raw, sides, side))
+    return backend.score(backend.scoring.evidence(raw, sides, side))
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def test_new_speakers_get_calibrated_ratios_whatever_the_channel(backend):
     known, probes = ([take for take in takes if take.session == s][::3] for s in "ab")
     same = np.array([[k.speaker == p.speaker for k in known] for p in probes])
     raw = np.array([METHOD.scorer([k.features for k in known])(p.features) for p in probes])
-    llrs = np.array([weigh(backend, known, probe)[1] for probe in probes])
+    llrs = np.array([score(backend, known, probe)[1] for probe in probes])
     assert equal_error_rate(llrs[same], llrs[~same]) < equal_error_rate(raw[same], raw[~same]) / 2
     assert cllr(llrs[same], llrs[~same]) < 0.35
 
@@ -67,7 +67,7 @@ def test_bounds_respect_the_number_of_speakers(backend):
 def test_the_ratio_shrinks_away_from_the_training_conditions(backend):
     known, *_, probe = population(1, seed=2)
     probes = [replace(probe, condition=replace(CALL, bandwidth_hz=hz)) for hz in (3700, 3200, 1500)]
-    strengths = [abs(weigh(backend, [known], probe)[1][0]) for probe in probes]
+    strengths = [abs(score(backend, [known], probe)[1][0]) for probe in probes]
     assert strengths[0] > strengths[1] > 0.01 > strengths[2]
 
 
@@ -79,7 +79,7 @@ def test_meaningless_labels_give_no_evidence():
 def test_a_restored_back_end_gives_the_same_ratios(backend):
     *known, probe = population(2, seed=4)
     restored = Backend.restore(METHOD, backend.parameters())
-    np.testing.assert_array_equal(weigh(restored, known, probe), weigh(backend, known, probe))
+    np.testing.assert_array_equal(score(restored, known, probe), score(backend, known, probe))
 
 
 def test_too_few_speakers_are_refused():
@@ -124,12 +124,12 @@ def test_strangers_who_share_a_new_distortion_get_no_support():
     ordinary = [with_statistics(take, rng) for take in takes]
     backend = fit_backend(METHOD, Needs(cohort=0), ordinary + distorted, frozenset())[0]
     probe, *strangers = (with_statistics(take, rng, 99) for take in population(30, seed=1)[::8])
-    found = weigh(backend, strangers, probe)
-    unguarded = weigh(replace(backend, shared_channel=None), strangers, probe)
+    found = score(backend, strangers, probe)
+    unguarded = score(replace(backend, shared_channel=None), strangers, probe)
     assert np.median(unguarded.score) > np.log(20) and found.score.max() < np.log(10)
     assert found.shared.min() > 0.9
     first, *_, second = (with_statistics(take, rng) for take in population(1, seed=2))
-    assert weigh(backend, [first], second).shared < 0.1
+    assert score(backend, [first], second).shared < 0.1
 
 
 def test_a_speakers_own_takes_in_the_cohort_do_not_count_as_impostors():

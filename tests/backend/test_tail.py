@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from balsas.backend.tail import LEAST_STRANGERS, Strangers, Tail
-from balsas.decisions.rates import Threshold, reason_for_refusal
+from balsas.backend.thresholds import Threshold, reason_for_refusal
 
 TAIL = Tail(np.array([3.0, 2.0]), np.array([2.5, 1.5]), np.array(1e-4))
 

@@ -12,7 +12,7 @@ from lir.data.models import LLRData
 from lir.metrics import cllr, cllr_min
 
 import balsas
-from balsas.report import case as report
+from balsas.case import report
 from balsas.simulation.codecs import GSM, encode
 from support import RATE, ROOT, SHARED, run_balsas, samples_of
 

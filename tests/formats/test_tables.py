@@ -12,11 +12,11 @@ import balsas
 from balsas.core.reading import reading_as
 from balsas.formats.labels import read_labels
 from balsas.formats.population import read_population
-from balsas.formats.rosters import read_roster
 from balsas.formats.scores import read_scores
 from balsas.formats.tables import split_rows
 from balsas.formats.textgrid import read_tiers
 from balsas.formats.trials import read_trials
+from balsas.gallery.rosters import read_roster
 from support import CALL, INTERVIEW, run_balsas
 
 EXPECTED = [(0.25, 5.75, "suspect"), (6.25, 11.5, "the officer")]

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import balsas
+from balsas.backend.thresholds import parse_rate
 from balsas.core.verbal import published_strength
-from balsas.decisions.exponential import decay_rate, exponential_llrs
-from balsas.decisions.machines import Machines
-from balsas.decisions.rates import parse_rate
+from balsas.gallery.closed_set import decay_rate, exponential_llrs
 from balsas.learn.vectors import unit
+from balsas.store.machines import Machines
 
 CROSS = np.array(
     [[9, 0.5, 0.4, 0.3], [0.5, 9, 0.44, 0.2], [0.4, 0.44, 9, 0.36], [0.3, 0.2, 0.36, 9]]

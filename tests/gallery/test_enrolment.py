@@ -7,7 +7,7 @@ import pytest
 import balsas
 from balsas.core.method import Compute
 from balsas.parameters import parameter_file
-from balsas.workflows import stores
+from balsas.pipeline import stores
 from support import CALL, INTERVIEW, RATE, STRANGER, samples_of, side_by_side, wav_bytes
 
 

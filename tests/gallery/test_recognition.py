@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import balsas
-from balsas.store import prompts
+from balsas.gallery import prompts
 from support import CALL, INTERVIEW, RATE, STRANGER, run_balsas, samples_of, side_by_side
 from synthetic import fill
 

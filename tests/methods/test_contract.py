@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import soxr
 
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.core.method import WORDS, Compute
 from balsas.methods.registry import shipped_labels
 from balsas.parameters import FOLDER
-from balsas.workflows.systems import open_system
+from balsas.pipeline.systems import open_system
 from support import INTERVIEW, RATE, STRANGER, samples_of
 
 
@@ -26,7 +26,7 @@ def features_of(method, takes):
 
 
 def speech_of(samples):
-    return survey(as_source((samples, RATE))).distinct[0]
+    return read_recording(as_source((samples, RATE))).distinct[0]
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from onnx import TensorProto, helper, numpy_helper
 
 import balsas
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.core.method import Band, Compute
 from balsas.learn.vectors import cosine
@@ -15,7 +15,7 @@ from balsas.methods.neural.download import find_model
 from balsas.methods.neural.embedders import cut_chunks, network_input
 from balsas.methods.neural.network import Network
 from balsas.methods.neural.probe import probe_chunk
-from balsas.workflows.systems import open_system
+from balsas.pipeline.systems import open_system
 from support import CALL, INTERVIEW, RATE, STRANGER, run_balsas, samples_of
 
 
@@ -34,13 +34,13 @@ def test_chunks_answer_for_each_frame_once(length):
 
 
 def test_one_chunk_gives_what_the_untouched_graph_gives(network):
-    speech = survey(as_source((samples_of(INTERVIEW)[:32_240], RATE))).distinct[0]
+    speech = read_recording(as_source((samples_of(INTERVIEW)[:32_240], RATE))).distinct[0]
     expected = runtimes.OnnxSession(network.read_bytes())(next(network_input(speech))[None])
     assert cosine(neural(exact=True).extract(speech)["vector"], expected) > 0.99999
 
 
 def test_reduced_precision_stays_close(network):
-    speech = survey(as_source(CALL)).distinct[0]
+    speech = read_recording(as_source(CALL)).distinct[0]
     exact, fast = (neural(exact).extract(speech)["vector"] for exact in (True, False))
     assert cosine(exact, fast) > 0.995
 

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.core.method import Band, Compute
 from balsas.formats.population import read_population
 from balsas.learn.mixture import Mixture, log_mean_density
 from balsas.methods.phonetic.classifier import classifier_input, shipped_classifier
 from balsas.methods.phonetic.labels import NON_SPEECH, SH, SON, VOC, Aligner, rule_labels
-from balsas.workflows.systems import open_raw
+from balsas.pipeline.systems import open_raw
 from support import INTERVIEW, RATE, samples_of
 
 
@@ -59,7 +59,7 @@ def test_the_classifier_mostly_agrees_with_an_alignment(shared):
     for utterance in read_population(shared / "speech/train")[5::400]:
         samples = samples_of(utterance.path)
         if (labels := aligner.labels(samples, utterance.text)) is not None:
-            block = next(survey(as_source((samples, RATE))).distinct[0].blocks())
+            block = next(read_recording(as_source((samples, RATE))).distinct[0].blocks())
             guessed = shipped_classifier(Band.WIDE).classify(classifier_input(block, Band.WIDE))
             agreed += list(guessed == labels[: len(guessed)])
     assert len(agreed) > 1000 and np.mean(agreed) > 0.55  # the commonest class has a third
@@ -68,7 +68,8 @@ def test_the_classifier_mostly_agrees_with_an_alignment(shared):
 
 def test_single_classes_add_up_to_the_four_class_score():
     halves = [
-        survey(as_source((x, RATE))).distinct[0] for x in np.array_split(samples_of(INTERVIEW), 2)
+        read_recording(as_source((x, RATE))).distinct[0]
+        for x in np.array_split(samples_of(INTERVIEW), 2)
     ]
 
     def total(classes):

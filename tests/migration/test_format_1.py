@@ -10,10 +10,10 @@ import pytest
 
 import balsas
 from balsas.core.method import Compute
+from balsas.gallery import speakers
+from balsas.gallery.takes import voiceprint_of
 from balsas.metrics.detection import cllr
-from balsas.store import speakers
-from balsas.workflows.gallery.takes import voiceprint_of
-from balsas.workflows.systems import open_system
+from balsas.pipeline.systems import open_system
 from support import CALL, INTERVIEW, KNOWN, ROOT, STRANGER, run_balsas, run_python
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -72,7 +72,7 @@ def test_the_upgrade_needs_no_network_and_is_told_on_standard_error(old):
 
 def test_a_kill_during_the_upgrade_leaves_the_old_gallery_whole(old):
     script = """
-import os, sys, balsas, balsas.workflows.stores as stores
+import os, sys, balsas, balsas.pipeline.stores as stores
 upgrade = stores.upgrade_store
 def fatal(database, transaction):
     transaction.execute("PRAGMA cache_size = 1")  # so that its pages reach the file

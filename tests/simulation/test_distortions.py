@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from balsas.audio.recording import survey
+from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
 from balsas.features.voicing import pitch
 from balsas.simulation import spectra
@@ -67,5 +67,5 @@ def test_high_and_unsteady_speech_is_speech(shared):
     for file in sorted((shared / "speech/cohort").glob("*.opus"))[:16]:
         sound = parselmouth.Sound(samples_of(file)[: 4 * RATE].astype(float), RATE)
         raised = parselmouth.praat.call(sound, "Change gender", 75, 600, 1.15, 650, 1.5, 1.2)
-        heard += survey(as_source((raised.values[0], RATE))).distinct
+        heard += read_recording(as_source((raised.values[0], RATE))).distinct
     assert sum(speech.condition.speech_seconds >= 0.5 for speech in heard) >= 15

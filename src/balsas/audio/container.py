@@ -11,7 +11,7 @@ from av.container import InputContainer
 
 from balsas.audio.links import Link, LinkFile
 from balsas.audio.source import MediaSource
-from balsas.audio.tracks import PART_SAMPLES, Cause, Hole, Part, Track
+from balsas.audio.tracks import PART_SAMPLES, Cause, Hole, Track, TrackPart
 from balsas.core.errors import InputError
 
 # Formats that name other files, addresses or devices instead of holding media.
@@ -97,7 +97,7 @@ def measure_seconds(container: InputContainer, index: int, most: float) -> float
     return clock.seconds
 
 
-def read_parts(container: InputContainer, index: int, link: Link) -> Iterator[Part | Hole]:
+def read_parts(container: InputContainer, index: int, link: Link) -> Iterator[TrackPart | Hole]:
     """Decode one stream. Its rate and channels may change from one part to the next."""
     stream = container.streams[index]
     assert isinstance(stream, av.AudioStream)
@@ -177,7 +177,7 @@ def _shape_of(item: av.AudioFrame | Hole) -> tuple[str, str, int] | None:
     )
 
 
-def _drain(queue: av.AudioFifo) -> Iterator[Part]:
+def _drain(queue: av.AudioFifo) -> Iterator[TrackPart]:
     if (frame := queue.read()) is None:
         return
     raw = frame.to_ndarray()
@@ -185,7 +185,7 @@ def _drain(queue: av.AudioFifo) -> Iterator[Part]:
     if raw.dtype.kind != "f":
         scale = 2.0 ** (8 * raw.itemsize - 1)
         raw = raw.astype(np.float32) / scale - (raw.dtype.kind == "u")
-    yield Part(raw, frame.sample_rate)
+    yield TrackPart(raw, frame.sample_rate)
 
 
 def _decode(

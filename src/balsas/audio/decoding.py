@@ -16,7 +16,7 @@ from balsas.audio.crosstalk import hold_one_talker
 from balsas.audio.headerless import Headerless
 from balsas.audio.links import MAX_LINKS, SIGNATURE, Link, find_links
 from balsas.audio.source import MediaSource, SampleSource, Source
-from balsas.audio.tracks import PART_SAMPLES, Cause, Hole, Part, Track
+from balsas.audio.tracks import PART_SAMPLES, Cause, Hole, Track, TrackPart
 from balsas.core.arrays import Array
 from balsas.core.cancellation import checkpoint
 from balsas.core.errors import InputError
@@ -53,7 +53,7 @@ class Decoding:
     name: str
     number: int  # among the file's decodable tracks
     track: Track
-    parts: Iterable[Part | Hole]
+    parts: Iterable[TrackPart | Hole]
     most_seconds: float = MAX_HOURS * 3600
     unread_tracks: Sequence[int] = ()  # the file's others, counted from 1 among its audio tracks
     seconds: float = field(default=0.0, init=False)
@@ -88,11 +88,11 @@ class Decoding:
     def _lacking(self, *causes: Cause) -> float:
         return sum(end - start for cause, (start, end) in self.holes if cause in causes)
 
-    def _filled(self) -> Iterator[Part]:
+    def _filled(self) -> Iterator[TrackPart]:
         """With silence in the holes, a little at a time."""
         rate = self.track.rate or RATE
         for item in self.parts:
-            if isinstance(item, Part):
+            if isinstance(item, TrackPart):
                 rate = item.rate
                 yield item
                 continue
@@ -104,7 +104,7 @@ class Decoding:
                 # Resampling can start afresh after a long silence, which then needs none.
                 own = RATE if item.seconds > 1 else rate
                 for left in range(round(item.seconds * own), 0, -PART_SAMPLES):
-                    yield Part(np.zeros((min(left, PART_SAMPLES), 1), np.float32), own)
+                    yield TrackPart(np.zeros((min(left, PART_SAMPLES), 1), np.float32), own)
 
     def _note(self, hole: Hole) -> None:
         start, end = self.seconds, self.seconds + hole.seconds
@@ -112,7 +112,7 @@ class Decoding:
             start = self.holes.pop()[1][0]
         self.holes.append((hole.cause, (start, end)))
 
-    def _check(self, part: Part) -> Array:
+    def _check(self, part: TrackPart) -> Array:
         checkpoint()
         samples = part.samples
         peak = max(float(samples.max()), -float(samples.min()))
@@ -153,7 +153,7 @@ def decode_tracks(source: Source) -> Iterator[Decoding]:
         track = Track("samples", str(samples.dtype), rate, samples.shape[1])
         _check_tracks(source.name, [track])
         starts = range(0, len(samples) if samples.size else 0, 30 * rate)
-        parts = (Part(samples[start : start + 30 * rate], rate) for start in starts)
+        parts = (TrackPart(samples[start : start + 30 * rate], rate) for start in starts)
         yield Decoding(source.name, 0, track, parts)
         return
     with source.open() as file:
@@ -176,13 +176,15 @@ def _headerless(source: MediaSource, link: Link) -> Headerless | None:
         return named
     with suppress(InputError), open_media(source, link) as container:
         first = [*islice(read_parts(container, min(list_tracks(source, container)), link), 3)]
-        if first and all(isinstance(one, Part) or one.cause is Cause.LATE_START for one in first):
+        if first and all(
+            isinstance(one, TrackPart) or one.cause is Cause.LATE_START for one in first
+        ):
             return None
     return Headerless.as_told(source)
 
 
 def _decode_media(source: MediaSource, links: list[Link]) -> Iterator[Decoding]:
-    def decoding(number: int, parts: Iterator[Part | Hole]) -> Decoding:
+    def decoding(number: int, parts: Iterator[TrackPart | Hole]) -> Decoding:
         later = (_later_parts(source, link, number, len(tracks)) for link in links[1:])
         whole = chain(parts, chain.from_iterable(later))
         return Decoding(source.name, number, tracks[number], whole, most, [] if number else unread)
@@ -205,7 +207,9 @@ def _decode_media(source: MediaSource, links: list[Link]) -> Iterator[Decoding]:
             yield decoding(number, read_parts(container, indexes[number], links[0]))
 
 
-def _later_parts(source: MediaSource, link: Link, number: int, count: int) -> Iterator[Part | Hole]:
+def _later_parts(
+    source: MediaSource, link: Link, number: int, count: int
+) -> Iterator[TrackPart | Hole]:
     """Of one track, in a file that is joined to the first."""
     try:
         with open_media(source, link) as container:
@@ -223,7 +227,9 @@ def read_mono(source: Source, end: float = math.inf) -> Array:
     return _strongest(_read(source, 0.0, end))
 
 
-def read_talker(source: Source, start: float, end: float, channel: int | None = None) -> Array:
+def read_main_channel(
+    source: Source, start: float, end: float, channel: int | None = None
+) -> Array:
     """Like `read_mono`, but the strongest of two callers would be a guess, and is refused."""
     samples = _read(source, start, end)
     if channel is not None and samples.shape[1] > 1:

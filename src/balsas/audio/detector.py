@@ -11,7 +11,7 @@ from balsas.core.arrays import Array, Arrays
 from balsas.core.words import Words
 from balsas.dsp.framing import local_peaks
 from balsas.features.filterbank import BINS
-from balsas.formats.archive import read_archive, write_archive
+from balsas.formats.npz import read_npz, write_npz
 from balsas.learn.tdnn import Tdnn
 from balsas.parameters import parameter_file
 
@@ -28,13 +28,13 @@ _KIND = "detector"
 
 
 @dataclass(frozen=True)
-class Detector:
+class VoiceActivityDetector:
     network: Tdnn
     bias: float = 0.0  # added to the log-odds
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls.restore(read_archive(path, _KIND)[1])
+        return cls.restore(read_npz(path, _KIND)[1])
 
     @classmethod
     def restore(cls, parameters: Arrays) -> Self:
@@ -44,7 +44,7 @@ class Detector:
         return {name: array.astype(np.float16) for name, array in self.network.weights.items()}
 
     def save(self, path: Path) -> None:
-        write_archive(path, _KIND, {}, self.parameters())
+        write_npz(path, _KIND, {}, self.parameters())
 
     def expecting(self, words: Words) -> Self:
         """Single words between silences sound little like running speech, but were asked for."""
@@ -57,8 +57,8 @@ class Detector:
 
 
 @cache
-def shipped_detector() -> Detector:
-    return Detector.load(parameter_file(_KIND))
+def shipped_detector() -> VoiceActivityDetector:
+    return VoiceActivityDetector.load(parameter_file(_KIND))
 
 
 def by_step(frames: Array) -> Array:

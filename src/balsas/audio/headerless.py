@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Self
 
 from balsas.audio.source import MediaSource
-from balsas.audio.tracks import PART_SAMPLES, Part, Track
+from balsas.audio.tracks import PART_SAMPLES, Track, TrackPart
 from balsas.core.errors import InputError, UsageError
 
 # For each encoding: libsndfile's name and byte order, and FFmpeg's name, which results give.
@@ -71,7 +71,7 @@ class Headerless:
     def track(self) -> Track:
         return Track(HEADERLESS, ENCODINGS[self.encoding][2], self.rate, 1)
 
-    def parts(self, source: MediaSource) -> Iterator[Part]:
+    def parts(self, source: MediaSource) -> Iterator[TrackPart]:
         import soundfile  # most recordings never need it
 
         subtype, order, _ = ENCODINGS[self.encoding]
@@ -80,7 +80,7 @@ class Headerless:
             soundfile.SoundFile(file, "r", self.rate, 1, subtype, order, "RAW") as sound,
         ):
             while len(samples := sound.read(PART_SAMPLES, "float32", always_2d=True)):
-                yield Part(samples, self.rate)
+                yield TrackPart(samples, self.rate)
 
 
 def _checked(encoding: str) -> str:

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from balsas.audio.activity import ActivityTracker, ChannelActivity, conclude_together
 from balsas.audio.decoding import Decoding, decode_tracks, with_all_channels
-from balsas.audio.detector import Detector, shipped_detector
-from balsas.audio.listening import Heard, Listener, conclude_together
+from balsas.audio.detector import VoiceActivityDetector, shipped_detector
 from balsas.audio.source import Source
 from balsas.audio.tracks import Cause, Track
 from balsas.core.arrays import Array
@@ -62,12 +62,12 @@ class Recording:
         return [speech for speech in self.channels if speech and speech.channel not in self.copies]
 
 
-def survey(source: Source, detector: Detector | None = None) -> Recording:
+def read_recording(source: Source, detector: VoiceActivityDetector | None = None) -> Recording:
     """Decode `source` in bounded memory and find its speech."""
     return with_all_channels(source, partial(_survey, detector or shipped_detector()))
 
 
-def _survey(detector: Detector, source: Source) -> Recording:
+def _survey(detector: VoiceActivityDetector, source: Source) -> Recording:
     decodings: list[Decoding] = []
     channels: list[Speech | None] = []
     copies, failures = set[int](), dict[int, InputError]()
@@ -113,11 +113,11 @@ def _survey(detector: Detector, source: Source) -> Recording:
 
 
 def _listen(
-    decoding: Decoding, detector: Detector
-) -> tuple[list[Heard | None], Array, list[list[RawBlock]]]:
+    decoding: Decoding, detector: VoiceActivityDetector
+) -> tuple[list[ChannelActivity | None], Array, list[list[RawBlock]]]:
     """What each channel holds, the channels' covariance, and their blocks if those are few."""
     count = decoding.track.channels
-    listeners = [Listener(detector) for _ in range(count)]
+    trackers = [ActivityTracker(detector) for _ in range(count)]
     products = np.zeros((count, count))
     held: list[list[RawBlock]] = [[] for _ in range(count)]
     total = 0
@@ -131,12 +131,12 @@ def _listen(
             # Differences ignore offsets and rumble, which copies need not share.
             slopes = np.diff(block, axis=0)
             products += slopes.T @ slopes
-        for index, listener in enumerate(listeners):
+        for index, tracker in enumerate(trackers):
             raw = _analyse(block, index)
-            listener.hear(raw[1])
+            tracker.hear(raw[1])
             if held:
                 held[index].append(raw)
-    return conclude_together(listeners) if total else [None] * count, products, held
+    return conclude_together(trackers) if total else [None] * count, products, held
 
 
 def _blocks(decoding: Decoding) -> Iterator[Array]:
@@ -158,12 +158,12 @@ def _decode_again(source: Source, track: int, channel: int) -> Iterator[RawBlock
             yield from (_analyse(block, channel) for block in _blocks(decoding))
 
 
-def _speech(channel: int, heard: Heard, raw: Callable[[], Iterator[RawBlock]]) -> Speech:
+def _speech(channel: int, heard: ChannelActivity, raw: Callable[[], Iterator[RawBlock]]) -> Speech:
     blocks = partial(_normalised, raw, heard)
     return Speech(channel, heard.intervals, heard.condition, blocks, heard.track.condition)
 
 
-def _normalised(raw: Callable[[], Iterator[RawBlock]], heard: Heard) -> Iterator[Block]:
+def _normalised(raw: Callable[[], Iterator[RawBlock]], heard: ChannelActivity) -> Iterator[Block]:
     start = 0
     for samples, energies in raw():
         checkpoint()
@@ -179,7 +179,7 @@ def _normalised(raw: Callable[[], Iterator[RawBlock]], heard: Heard) -> Iterator
             )
 
 
-def _find_copies(products: Array, heard: Sequence[Heard | None]) -> list[int]:
+def _find_copies(products: Array, heard: Sequence[ChannelActivity | None]) -> list[int]:
     levels = np.sqrt(np.diag(products))
     originals: list[int] = []
     copies = []

@@ -20,7 +20,7 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Part:
+class TrackPart:
     """Consecutive samples, shaped (samples, channels)."""
 
     samples: Array

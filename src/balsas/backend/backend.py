@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from balsas.backend.calibration import Calibration, quality_terms
-from balsas.backend.evidence import Evidence, Weighed, conclude
+from balsas.backend.evidence import Evidence, LogRatios, conclude
 from balsas.backend.scoring import Scoring
 from balsas.backend.shared_channel import SharedChannel
 from balsas.backend.standardiser import Standardiser
@@ -42,7 +42,7 @@ class Backend:
             arrays |= nest(name, vars(stage) if (stage := getattr(self, name)) else {})
         return arrays
 
-    def weigh(self, evidence: Evidence, shift: float = 0.0) -> Weighed:
+    def score(self, evidence: Evidence, shift: float = 0.0) -> LogRatios:
         """`shift` is for sides that say the same words, and is added before the bounds."""
         llrs = calibrated(self.calibration, standardised(self.standardiser, evidence))
         shared = np.zeros(len(llrs))

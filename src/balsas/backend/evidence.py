@@ -28,7 +28,7 @@ class Evidence:
         return type(self)(*(column[rows] for column in vars(self).values()))
 
 
-class Weighed(NamedTuple):
+class LogRatios(NamedTuple):
     """Each field has a value for each trial."""
 
     score: Array  # the log ratio without bounds, for ranking
@@ -38,10 +38,10 @@ class Weighed(NamedTuple):
     shared: Array  # the probability that both sides went through one distortion
 
 
-def conclude(unbounded: Array, trust: Array, bounds: Array, shared: Array | float = 0) -> Weighed:
+def conclude(unbounded: Array, trust: Array, bounds: Array, shared: Array | float = 0) -> LogRatios:
     """`bounds` holds the least and the greatest llr."""
     llrs = np.clip(unbounded, *bounds)
-    return Weighed(trust * unbounded, trust * llrs, trust, llrs != unbounded, shared + 0 * llrs)
+    return LogRatios(trust * unbounded, trust * llrs, trust, llrs != unbounded, shared + 0 * llrs)
 
 
 def any_of(llrs: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from balsas.backend.bounds import UNBOUNDED
-from balsas.backend.evidence import Weighed, conclude
+from balsas.backend.evidence import LogRatios, conclude
 from balsas.core.arrays import Array
 from balsas.learn.logistic import fit_logistic
 from balsas.learn.vectors import row_products
@@ -43,7 +43,7 @@ class Weighting:
         """The plain sum, which is no calibrated ratio."""
         return cls(np.ones(members), np.array(0.0), UNBOUNDED)
 
-    def weigh(self, members: Weighed, shift: float = 0.0) -> Weighed:
+    def score(self, members: LogRatios, shift: float = 0.0) -> LogRatios:
         """Each field is shaped (trials, members). A member's score already carries its trust."""
         shares = self.weights / (self.weights.sum() or 1)
         trust, shared = row_products(members.trust, shares), row_products(members.shared, shares)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from balsas.backend.bounds import UNBOUNDED, empirical_bounds, supported_bounds
-from balsas.backend.evidence import Weighed, any_of, conclude
+from balsas.backend.evidence import LogRatios, any_of, conclude
 from balsas.backend.fusion import Weighting
 from balsas.backend.trials import Trials
 from balsas.core.arrays import Array
@@ -21,7 +21,7 @@ _RIDGE = 0.05
 class ScoredTrials(Trials):
     """Each pairs a take in the known condition with one in the questioned."""
 
-    readings: Array  # after S-norm, shaped (trials, members); a fusion has several
+    score_features: Array  # after S-norm, shaped (trials, members); a fusion has several
     trust: Array  # 0 where a member has no opinion
 
     def company(self, voices: int) -> Array:
@@ -49,7 +49,7 @@ class Calibrator:
         is_target = trials.is_target
         lines = [
             _line(reading[trust > 0], is_target[trust > 0], speakers)
-            for reading, trust in zip(trials.readings.T, trials.trust.T, strict=True)
+            for reading, trust in zip(trials.score_features.T, trials.trust.T, strict=True)
         ]
         fitted = cls(np.array(lines), None, UNBOUNDED, np.array([1.0, 0.0]), UNBOUNDED)
         if len(lines) > 1:
@@ -64,27 +64,27 @@ class Calibrator:
         total = any_of(each.score[trials.company(voices)].T)
         fitted = replace(fitted, joint=_line(total, is_target, speakers))
         together = supported_bounds(
-            weigh_together(total, fitted.joint, UNBOUNDED).llr, is_target, independent
+            score_together(total, fitted.joint, UNBOUNDED).llr, is_target, independent
         )
         return replace(fitted, voice_bounds=own, bounds=together)
 
-    def weigh(self, trials: ScoredTrials, voices: int) -> Weighed:
+    def score(self, trials: ScoredTrials, voices: int) -> LogRatios:
         each = self._each(trials)
         if voices == 1:
             return each
         total = any_of(each.score[trials.company(voices)].T)
-        return weigh_together(total, self.joint, self.bounds)
+        return score_together(total, self.joint, self.bounds)
 
     def _members(self, trials: ScoredTrials) -> Array:
-        scores: Array = trials.trust * (trials.readings * self.lines[:, 0] + self.lines[:, 1])
+        scores: Array = trials.trust * (trials.score_features * self.lines[:, 0] + self.lines[:, 1])
         return scores
 
-    def _each(self, trials: ScoredTrials) -> Weighed:
+    def _each(self, trials: ScoredTrials) -> LogRatios:
         if self.weighting:
             weighting = replace(self.weighting, bounds=self.voice_bounds)
             scores, none = self._members(trials), np.zeros_like(trials.trust)
-            return weighting.weigh(Weighed(scores, scores, trials.trust, none, none))
-        unbounded = trials.readings[:, 0] * self.lines[0, 0] + self.lines[0, 1]
+            return weighting.score(LogRatios(scores, scores, trials.trust, none, none))
+        unbounded = trials.score_features[:, 0] * self.lines[0, 0] + self.lines[0, 1]
         return conclude(unbounded, trials.trust[:, 0], self.voice_bounds)
 
 
@@ -104,7 +104,7 @@ class CrossValidated:
         llrs, unbounded = np.zeros((2, len(trials.fold)))
         for fold in np.unique(trials.fold):
             own = trials.fold == fold
-            found = Calibrator.fit(trials[~own], voices, speakers, independent).weigh(
+            found = Calibrator.fit(trials[~own], voices, speakers, independent).score(
                 trials[own], voices
             )
             llrs[own], unbounded[own] = found.llr, found.score
@@ -116,7 +116,7 @@ class CrossValidated:
         return cls(replace(final, voice_bounds=own_bounds, bounds=bounds), llrs, unbounded, shown)
 
 
-def weigh_together(total: Array, joint: Array, bounds: Array) -> Weighed:
+def score_together(total: Array, joint: Array, bounds: Array) -> LogRatios:
     """From the log of several voices' mean ratio."""
     return conclude(joint[0] * total + joint[1], np.ones(len(total)), bounds)
 

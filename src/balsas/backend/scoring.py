@@ -12,7 +12,7 @@ from balsas.backend.cohort import Cohort, choose_members, normalise
 from balsas.backend.compensation import Compensation
 from balsas.backend.conditions import ConditionClusters, measure_quality
 from balsas.backend.evidence import Evidence
-from balsas.backend.takes import LabelledTake, Take, numbered
+from balsas.backend.takes import LabelledTake, TakeFeatures, numbered
 from balsas.core.arrays import Array, Arrays, nest, single_precision, unnest
 from balsas.core.method import LENGTH, STATISTICS, VECTOR, Method, Scorer
 
@@ -103,7 +103,7 @@ class Scoring:
             **nest("projection", vars(self.projection) if self.projection else {}),
         }
 
-    def prepare(self, take: Take) -> Side:
+    def prepare(self, take: TakeFeatures) -> Side:
         quality = measure_quality([take.condition])
         weights, features = self.clusters.weights(quality), self._compensated(take)
         impostors, excess = np.zeros((0, weights.shape[1])), np.zeros(0)
@@ -147,7 +147,7 @@ class Scoring:
             coverage=coverage,
         )
 
-    def _compensated(self, take: Take) -> Arrays:
+    def _compensated(self, take: TakeFeatures) -> Arrays:
         if self.compensation is None:
             return take.features
         quality = measure_quality([take.condition])

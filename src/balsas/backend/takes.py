@@ -18,13 +18,13 @@ class Distortion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Take:
+class TakeFeatures:
     features: Arrays
     condition: Condition
 
 
 @dataclass(frozen=True)
-class LabelledTake(Take):
+class LabelledTake(TakeFeatures):
     speaker: str
     session: str
     sex: str

@@ -11,7 +11,7 @@ from balsas.core.turns import bridged, spell_times
 from balsas.formats.spreadsheets import as_csv
 
 if TYPE_CHECKING:
-    from balsas.workflows.archive import results
+    from balsas.archive import results
 
 
 def indexing_text(result: results.Indexing) -> str:
@@ -78,7 +78,7 @@ def contents_text(result: results.Contents) -> str:
     return "\n".join([heading, *(f"{file.path}: {state(file)}" for file in result.files)])
 
 
-def check_text(result: results.Check) -> str:
+def check_text(result: results.ArchiveCheck) -> str:
     return f"Sound: {counted(result.recordings, 'recording')}, {counted(result.voices, 'voice')}"
 
 

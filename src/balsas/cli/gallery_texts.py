@@ -11,7 +11,7 @@ from balsas.core.branch import Branch
 from balsas.core.turns import spell_times
 
 if TYPE_CHECKING:
-    from balsas.workflows.gallery import results
+    from balsas.gallery import results
 
 _EXTRAPOLATED = ", extrapolated beyond the calibration data"
 _REASONS = {

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from balsas.backend.fitting import Validation
-    from balsas.core.results import Comparison, Diarization, Evaluation, Exhibit
-    from balsas.workflows.case.results import CaseResult, CaseVerification
-    from balsas.workflows.catalogue import MethodEntry
-    from balsas.workflows.inspect import Inspection, Measures
-    from balsas.workflows.training.train import Training
+    from balsas.case.results import CaseResult, CaseVerification
+    from balsas.core.results import ComparedRecording, Comparison, Diarization, Evaluation
+    from balsas.inspection.inspect import Inspection, Measures
+    from balsas.pipeline.catalogue import MethodEntry
+    from balsas.training.train import Training
 
 _COLUMNS = {
     "eer": ("EER %", ".2f"),
@@ -162,7 +162,7 @@ def ratio_text(llr: float) -> str:
     return f"{'1/' if llr < 0 and times > 1 else ''}{times:,.10g}"
 
 
-def _measures(found: Exhibit | Measures) -> str:
+def _measures(found: ComparedRecording | Measures) -> str:
     if found.bandwidth_hz is None:
         return "no speech"
     return (

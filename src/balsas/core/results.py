@@ -1,4 +1,4 @@
-"""What workflows return. `to_dict` gives the object that `--json` prints."""
+"""What commands return. `to_dict` gives the object that `--json` prints."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -15,7 +15,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class ComparedRecording:
     """A recording as it went into a comparison."""
 
     path: str
@@ -29,13 +29,13 @@ class Exhibit:
 
 
 @dataclass(frozen=True)
-class KnownExhibit(Exhibit):
+class KnownRecording(ComparedRecording):
     channels: list[int]
     intervals: list[Interval]  # the speech that went into the voiceprint
 
 
 @dataclass(frozen=True)
-class Speaker:
+class ComparedVoice:
     name: str
     channel: int
     llr: float
@@ -48,8 +48,8 @@ class Speaker:
 
 
 @dataclass(frozen=True)
-class QuestionedExhibit(Exhibit):
-    speakers: list[Speaker]
+class QuestionedRecording(ComparedRecording):
+    speakers: list[ComparedVoice]
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class Comparison(Result):
     score: float  # the same without bounds, for ranking
     bounded: bool
     warnings: list[str]
-    known: list[KnownExhibit]
-    questioned: QuestionedExhibit
+    known: list[KnownRecording]
+    questioned: QuestionedRecording
     diarizer: str
     findings: list[AudioFinding]
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from balsas.backend.calibration import quality_terms
 from balsas.core.arrays import Array
-from balsas.diarization.scene import WHOLE, Clusters, Scene
-from balsas.diarization.space import Judge
+from balsas.diarization.calibration import ClusterCalibration
+from balsas.diarization.cell_embeddings import WHOLE, CellEmbeddings, Clusters
 from balsas.learn.linkage import best_labels, renumbered, ward
 from balsas.learn.vectors import sums_by_label, unit
 
@@ -25,70 +25,82 @@ _CELLS_AT_ONCE = 256
 _ROUNDS = 2
 
 
-def cluster(scene: Scene, judge: Judge, count: int | None = None) -> Array:
+def cluster(
+    embedded: CellEmbeddings, calibrator: ClusterCalibration, count: int | None = None
+) -> Array:
     """Each cell's voice, numbered by first appearance. `count` fixes how many there are."""
-    least, tuning = count or 1, judge.tuning
+    least, tuning = count or 1, calibrator.tuning
     # The close decisions wait until the clusters are purer.
-    cautious = replace(judge, tuning=replace(tuning, apart=tuning.apart + _CAUTION))
-    pool = Clusters(scene.trace.sums[:0], np.zeros(0))
-    for own in scene.stretches:
-        labels = pieces(scene, own, tuning.switch, least)
-        labels = _merge(scene, cautious, scene.gather(labels, own), least, np.inf)[1][labels]
-        labels = _if_enough(_reconsider(scene, labels, tuning.switch, own), least, labels)
-        new = scene.gather(labels, own)
+    cautious = replace(calibrator, tuning=replace(tuning, apart=tuning.apart + _CAUTION))
+    pool = Clusters(embedded.cell_statistics.sums[:0], np.zeros(0))
+    for own in embedded.stretches:
+        labels = pieces(embedded, own, tuning.switch, least)
+        labels = _merge(embedded, cautious, embedded.gather(labels, own), least, np.inf)[1][labels]
+        labels = _if_enough(_reconsider(embedded, labels, tuning.switch, own), least, labels)
+        new = embedded.gather(labels, own)
         both = Clusters(np.concatenate([pool.sums, new.sums]), np.r_[pool.seconds, new.seconds])
-        pool, owners = _merge(scene, judge, both, least, np.inf)
-    found = owners[labels] if len(scene.stretches) == 1 else None
+        pool, owners = _merge(embedded, calibrator, both, least, np.inf)
+    found = owners[labels] if len(embedded.stretches) == 1 else None
     for _ in range(_ROUNDS):
-        kept = _credible(scene, judge, pool) | (pool.seconds >= np.sort(pool.seconds)[-least:][0])
+        kept = _credible(embedded, calibrator, pool) | (
+            pool.seconds >= np.sort(pool.seconds)[-least:][0]
+        )
         if kept.sum() == 1:
-            return np.zeros(len(scene.vectors), int)
-        labels = _if_enough(_follow(scene, pool.sums[kept], tuning.switch), least, found)
-        labels = _if_enough(_reconsider(scene, labels, tuning.switch), least, labels)
-        pool, owners = _merge(scene, judge, scene.gather(labels), least, count or np.inf)
+            return np.zeros(len(embedded.vectors), int)
+        labels = _if_enough(_follow(embedded, pool.sums[kept], tuning.switch), least, found)
+        labels = _if_enough(_reconsider(embedded, labels, tuning.switch), least, labels)
+        pool, owners = _merge(embedded, calibrator, embedded.gather(labels), least, count or np.inf)
         found = owners[labels]
     return renumbered(owners[labels])
 
 
-def pieces(scene: Scene, own: slice, switch: float, least: int = 1) -> Array:
+def pieces(embedded: CellEmbeddings, own: slice, switch: float, least: int = 1) -> Array:
     """Labels that part a stretch into more clusters than it has voices."""
-    vectors = scene.vectors[own]
+    vectors = embedded.vectors[own]
     windows = unit(np.add.reduceat(vectors, np.arange(0, len(vectors), WINDOW_CELLS)))
-    count = int(np.clip(scene.cells.seconds[own].sum() // _PIECE_SECONDS, 2, _MOST_PIECES))
+    count = int(np.clip(embedded.cells.seconds[own].sum() // _PIECE_SECONDS, 2, _MOST_PIECES))
     labels = ward(windows, max(count, least + 1)).repeat(WINDOW_CELLS)[: len(vectors)]
-    return _if_enough(_follow(scene, scene.gather(labels, own).sums, switch, own), least, labels)
+    return _if_enough(
+        _follow(embedded, embedded.gather(labels, own).sums, switch, own), least, labels
+    )
 
 
-def likeness(scene: Scene, judge: Judge, clusters: Clusters) -> Array:
+def likeness(embedded: CellEmbeddings, calibrator: ClusterCalibration, clusters: Clusters) -> Array:
     """For each pair of clusters, the log ratio that they are one voice; −∞ on the diagonal."""
-    vectors, points = scene.place(clusters.sums), scene.points(clusters)
+    vectors, quality = embedded.place(clusters.sums), embedded.quality(clusters)
     first, second = np.nonzero(np.tri(len(clusters), k=-1, dtype=bool))
     cosines = (vectors @ vectors.T)[first, second, None].astype(float)
     llrs = np.full((len(clusters), len(clusters)), -np.inf)
-    found = judge.calibration(cosines, quality_terms(points[first], points[second]))
+    found = calibrator.calibration(cosines, quality_terms(quality[first], quality[second]))
     llrs[first, second] = llrs[second, first] = found
     return llrs
 
 
-def _credible(scene: Scene, judge: Judge, pool: Clusters) -> Array:
+def _credible(embedded: CellEmbeddings, calibrator: ClusterCalibration, pool: Clusters) -> Array:
     """Long talk holds many odd moments, such as overlaps. A minor voice must stand well apart."""
     if len(pool) == 1:
         return np.ones(1, bool)
     is_minor = pool.seconds < min(_MINOR_SHARE * pool.seconds.sum(), _MINOR_SECONDS)
-    stands_apart = likeness(scene, judge, pool).max(axis=1) < judge.tuning.apart - _MINOR_MARGIN
+    stands_apart = (
+        likeness(embedded, calibrator, pool).max(axis=1) < calibrator.tuning.apart - _MINOR_MARGIN
+    )
     credible: Array = (pool.seconds >= _LEAST_SECONDS) & (stands_apart | ~is_minor)
     return credible
 
 
 def _merge(
-    scene: Scene, judge: Judge, clusters: Clusters, least: int, most: float
+    embedded: CellEmbeddings,
+    calibrator: ClusterCalibration,
+    clusters: Clusters,
+    least: int,
+    most: float,
 ) -> tuple[Clusters, Array]:
     """Join the likeliest pair while it may be one voice. Also gives each cluster's new number."""
     owners = np.arange(len(clusters))
     while (count := len(clusters)) > least:
-        llrs = likeness(scene, judge, clusters)
+        llrs = likeness(embedded, calibrator, clusters)
         kept, gone = sorted(divmod(int(llrs.argmax()), count))
-        if llrs[kept, gone] < judge.tuning.apart and count <= most:
+        if llrs[kept, gone] < calibrator.tuning.apart and count <= most:
             break
         moves = np.arange(count) - (np.arange(count) > gone)
         moves[gone] = kept
@@ -96,19 +108,21 @@ def _merge(
     return clusters, owners
 
 
-def _follow(scene: Scene, voices: Array, switch: float, own: slice = WHOLE) -> Array:
+def _follow(embedded: CellEmbeddings, voices: Array, switch: float, own: slice = WHOLE) -> Array:
     """Each cell's voice on the likeliest path."""
-    return _best_path(scene, scene.vectors[own] @ scene.place(voices).T, switch, own)
+    return _best_path(embedded, embedded.vectors[own] @ embedded.place(voices).T, switch, own)
 
 
-def _reconsider(scene: Scene, labels: Array, switch: float, own: slice = WHOLE) -> Array:
+def _reconsider(
+    embedded: CellEmbeddings, labels: Array, switch: float, own: slice = WHOLE
+) -> Array:
     """Follow the voices again, each without the cells around the one that is being judged.
 
     Otherwise a stretch would always look like the cluster that it has helped to make.
     """
     if not labels.max():
         return labels
-    vectors = scene.vectors[own]
+    vectors = embedded.vectors[own]
     sums = sums_by_label(vectors, labels)
     scores = vectors @ unit(sums).T
     for start in range(0, len(labels), _CELLS_AT_ONCE):
@@ -122,7 +136,7 @@ def _reconsider(scene: Scene, labels: Array, switch: float, own: slice = WHOLE) 
         rest = sums[labels[rows]] - near.astype(np.float32) @ vectors[around]
         lengths = np.linalg.norm(rest, axis=1) + 1e-2  # nothing may be left but rounding
         scores[rows, labels[rows]] = np.vecdot(vectors[rows], rest) / lengths
-    return _best_path(scene, scores, switch, own)
+    return _best_path(embedded, scores, switch, own)
 
 
 def _if_enough(labels: Array, least: int, otherwise: Array | None) -> Array:
@@ -130,6 +144,6 @@ def _if_enough(labels: Array, least: int, otherwise: Array | None) -> Array:
     return labels if otherwise is None or labels.max() + 1 >= least else otherwise
 
 
-def _best_path(scene: Scene, scores: Array, switch: float, own: slice) -> Array:
-    after_pause = scene.cells.after_pause[own.start :][: len(scores) - 1]
+def _best_path(embedded: CellEmbeddings, scores: Array, switch: float, own: slice) -> Array:
+    after_pause = embedded.cells.after_pause[own.start :][: len(scores) - 1]
     return renumbered(best_labels(scores, switch * np.where(after_pause, _IN_PAUSE, 1)))

@@ -10,15 +10,15 @@ from balsas.audio.parts import intervals_of, part_of
 from balsas.backend.conditions import measure_quality
 from balsas.core.arrays import Array
 from balsas.core.method import Band, suitable_bands
+from balsas.core.pooling import Pooler
 from balsas.core.speech import FRAME_RATE, Interval, PooledSums, Speech
-from balsas.core.trace import Tracer
+from balsas.diarization.calibration import ClusterCalibration
+from balsas.diarization.cell_embeddings import CellEmbeddings
 from balsas.diarization.cells import Cells
 from balsas.diarization.clustering import cluster, likeness
 from balsas.diarization.overlap import overlap_and_silence, tells_apart, who_talks
-from balsas.diarization.scene import Scene
 from balsas.diarization.segmentation import Segmenter, Window
-from balsas.diarization.space import Judge
-from balsas.diarization.voice import Found
+from balsas.diarization.voice import Voice
 from balsas.dsp.framing import moving_mean
 from balsas.learn.linkage import renumbered
 
@@ -34,7 +34,7 @@ _WAVERING = 0.7  # about one in twenty single speakers falls below
 
 @dataclass(frozen=True)
 class Parting:
-    talkers: list[Found]  # in the order that they first talk
+    voices: list[Voice]  # in the order that they first talk
     # None where they should have been looked for, and the model is missing.
     overlaps: list[Interval] | None = field(default_factory=list)
     unnamed: list[Interval] = field(default_factory=list)  # of people who never talk alone
@@ -42,12 +42,12 @@ class Parting:
 
     @classmethod
     def whole(cls, speech: Speech) -> "Parting":
-        return cls([Found("", speech, speech.intervals)])
+        return cls([Voice("", speech, speech.intervals)])
 
 
 @dataclass(frozen=True)
 class Diarizer:
-    bands: Mapping[Band, tuple[Tracer, Judge]]
+    bands: Mapping[Band, tuple[Pooler, ClusterCalibration]]
     segmenter: Callable[[], Segmenter | None]  # loaded when it is first needed
     # The log ratio that two stretches are one person's, whatever channel each came through.
     one_person: Callable[[Speech, Speech], float] | None = None
@@ -63,61 +63,65 @@ class Diarizer:
                 return Parting.whole(speech)
             speech = part_of(speech, speech.intervals) or speech  # without its quiet context
             count = count or 1
-        scene, judge, labels = self._cluster(speech, count)
+        embedded, calibrator, labels = self._cluster(speech, count)
         is_clear = not (labels.max() or thorough)
-        if is_clear and not _wavers(scene):
-            return Parting(_talkers(speech, scene, judge, labels))
+        if is_clear and not _wavers(embedded):
+            return Parting(_voices(speech, embedded, calibrator, labels))
         if not (segmenter := self.segmenter()):
-            labels = labels if count else self._joined(speech, scene, labels, [])
-            return Parting(_talkers(speech, scene, judge, labels), None if labels.max() else [])
+            labels = labels if count else self._joined(speech, embedded, labels, [])
+            return Parting(
+                _voices(speech, embedded, calibrator, labels), None if labels.max() else []
+            )
 
         windows = list(segmenter.windows(speech, with_quiet=True))
         if is_clear and not overlap_and_silence(windows, _length(speech, windows))[0].any():
-            return Parting(_talkers(speech, scene, judge, labels))
-        return self._segmented(speech, scene, judge, labels, windows, count)
+            return Parting(_voices(speech, embedded, calibrator, labels))
+        return self._segmented(speech, embedded, calibrator, labels, windows, count)
 
     def _segmented(
         self,
         speech: Speech,
-        scene: Scene,
-        judge: Judge,
+        embedded: CellEmbeddings,
+        calibrator: ClusterCalibration,
         labels: Array,
         windows: list[Window],
         count: int | None,
     ) -> Parting:
         """The voices without the cells in which two people talk, or nobody does."""
-        cells = scene.cells.by_frame(length := _length(speech, windows))
+        cells = embedded.cells.by_frame(length := _length(speech, windows))
         is_overlap, is_silent = overlap_and_silence(windows, length)
         overlapped, silent = (
-            np.bincount(cells + 1, own)[1:] / np.diff(scene.cells.edges)
+            np.bincount(cells + 1, own)[1:] / np.diff(embedded.cells.edges)
             for own in (is_overlap, is_silent)
         )
         if not (is_kept := (overlapped < _OVERLAPPED_SHARE) & (silent < 1)).any():
             return Parting([], intervals_of(is_overlap), is_segmented=True)
-        alone, kept = scene.without(~is_kept), renumbered(labels[is_kept])
+        alone, kept = embedded.without(~is_kept), renumbered(labels[is_kept])
         if kept.max() and not is_kept.all():  # overlaps may have passed for a voice of their own
-            kept = cluster(alone, judge, count)
+            kept = cluster(alone, calibrator, count)
         kept = kept if count else self._joined(speech, alone, kept, windows)
         labels = np.full(len(labels), -1)
         labels[is_kept] = kept
         talks = who_talks(
-            windows, cells, labels, scene.vectors @ scene.place(alone.gather(kept).sums).T
+            windows, cells, labels, embedded.vectors @ embedded.place(alone.gather(kept).sums).T
         )
-        talkers = [
-            replace(talker, turns=intervals_of(own) or talker.turns)
-            for talker, own in zip(_talkers(speech, alone, judge, kept), talks[:-1], strict=True)
+        voices = [
+            replace(voice, turns=intervals_of(own) or voice.turns)
+            for voice, own in zip(_voices(speech, alone, calibrator, kept), talks[:-1], strict=True)
         ]
         unnamed = intervals_of(talks[-1]) if talks[-1].sum() >= _LEAST_UNNAMED_FRAMES else []
-        return Parting(talkers, intervals_of(is_overlap), unnamed, is_segmented=True)
+        return Parting(voices, intervals_of(is_overlap), unnamed, is_segmented=True)
 
     def has_two_voices(self, speech: Speech) -> bool:
         """Whether a second voice is beyond doubt, and talks long enough to matter."""
         if speech.condition.speech_seconds < LEAST_SECONDS:
             return False
-        scene, judge, labels = self._cluster(speech, None)
+        embedded, calibrator, labels = self._cluster(speech, None)
         return any(
             one.is_clearly_other and one.speech.condition.speech_seconds >= LEAST_SECONDS
-            for one in _talkers(speech, scene, judge, self._joined(speech, scene, labels, []))
+            for one in _voices(
+                speech, embedded, calibrator, self._joined(speech, embedded, labels, [])
+            )
         )
 
     def overlaps(self, speech: Speech) -> list[Interval] | None:
@@ -127,18 +131,22 @@ class Diarizer:
         windows = list(segmenter.windows(speech))
         return intervals_of(overlap_and_silence(windows, _length(speech, windows))[0])
 
-    def _cluster(self, speech: Speech, count: int | None) -> tuple[Scene, Judge, Array]:
-        tracer, judge = self.bands[suitable_bands(list(self.bands), speech.condition)[-1]]
+    def _cluster(
+        self, speech: Speech, count: int | None
+    ) -> tuple[CellEmbeddings, ClusterCalibration, Array]:
+        pooler, calibrator = self.bands[suitable_bands(list(self.bands), speech.condition)[-1]]
         cells = Cells.of(speech.intervals)
-        scene = Scene(cells, tracer.trace(speech, cells.edges), speech.condition, judge.space)
-        return scene, judge, cluster(scene, judge, count)
+        embedded = CellEmbeddings(
+            cells, pooler.cell_statistics(speech, cells.edges), speech.condition, calibrator.wccn
+        )
+        return embedded, calibrator, cluster(embedded, calibrator, count)
 
     def _joined(
-        self, speech: Speech, scene: Scene, labels: Array, windows: Sequence[Window]
+        self, speech: Speech, embedded: CellEmbeddings, labels: Array, windows: Sequence[Window]
     ) -> Array:
         """Clustering may part a person whose line, room or manner changes. This joins them."""
         while labels.max() and self.one_person:
-            voices = _speech_of(speech, scene, labels)
+            voices = _speech_of(speech, embedded, labels)
             pairs = [
                 (self.one_person(voices[a], voices[b]), a, b)
                 for a, b in combinations(range(len(voices)), 2)
@@ -151,11 +159,11 @@ class Diarizer:
         return labels
 
 
-def _wavers(scene: Scene) -> bool:
+def _wavers(embedded: CellEmbeddings) -> bool:
     """Whether some 1.5 s are much less like the whole than the rest, as when another talks too."""
-    likeness = moving_mean(scene.vectors @ scene.place(scene.trace.sums.sum(axis=0)[None])[0], 7)[
-        3:-3
-    ]
+    likeness = moving_mean(
+        embedded.vectors @ embedded.place(embedded.cell_statistics.sums.sum(axis=0)[None])[0], 7
+    )[3:-3]
     return bool(len(likeness) and likeness.min() < _WAVERING * np.quantile(likeness, 0.8))
 
 
@@ -174,27 +182,33 @@ def _length(speech: Speech, windows: Sequence[Window]) -> int:
     return max([round(speech.intervals[-1][1] * FRAME_RATE), *(one.frames.stop for one in windows)])
 
 
-def _talkers(speech: Speech, scene: Scene, judge: Judge, labels: Array) -> list[Found]:
+def _voices(
+    speech: Speech, embedded: CellEmbeddings, calibrator: ClusterCalibration, labels: Array
+) -> list[Voice]:
     is_clear = np.zeros(labels.max() + 1, bool)
     if labels.max():
-        voices = scene.gather(labels)
+        voices = embedded.gather(labels)
         is_clear = (
-            likeness(scene, judge, voices)[main := voices.seconds.argmax()]
-            < judge.tuning.clearly_apart
+            likeness(embedded, calibrator, voices)[main := voices.seconds.argmax()]
+            < calibrator.tuning.clearly_apart
         )
         is_clear[main] = False
     return [
-        Found("", own, own.intervals, clear)
-        for own, clear in zip(_speech_of(speech, scene, labels), is_clear.tolist(), strict=True)
+        Voice("", own, own.intervals, clear)
+        for own, clear in zip(_speech_of(speech, embedded, labels), is_clear.tolist(), strict=True)
     ]
 
 
-def _speech_of(speech: Speech, scene: Scene, labels: Array) -> list[Speech]:
+def _speech_of(speech: Speech, embedded: CellEmbeddings, labels: Array) -> list[Speech]:
     """Each voice's, with the sums from which its embedding needs no second pass."""
-    pooled = [PooledSums(scene.trace.network, sums) for sums in scene.gather(labels).sums]
-    if len(pooled) == 1 and np.isclose(scene.cells.seconds.sum(), speech.condition.speech_seconds):
+    pooled = [
+        PooledSums(embedded.cell_statistics.network, sums) for sums in embedded.gather(labels).sums
+    ]
+    if len(pooled) == 1 and np.isclose(
+        embedded.cells.seconds.sum(), speech.condition.speech_seconds
+    ):
         return [replace(speech, pooled=pooled[0])]
     return [
-        part_of(speech, scene.cells.spans[labels == label].tolist(), own) or speech
+        part_of(speech, embedded.cells.spans[labels == label].tolist(), own) or speech
         for label, own in enumerate(pooled)
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from balsas.audio.fingerprint import FOLLOWING, Fingerprint, agreement, aligned
 from balsas.audio.parts import frames_of
 from balsas.core.arrays import Array
-from balsas.diarization.voice import Found
+from balsas.diarization.voice import Voice
 from balsas.dsp.framing import moving_mean
 
 _MOST_LAG = 50  # frames
@@ -18,14 +18,14 @@ _REPEATED = 0.6  # of a voice's speech
 _LEAST_PART, _PART = 0.1, 0.9  # of a voice's speech, for another voice to be a part of it
 
 
-def without_repeats(talkers: Sequence[Found], fingerprint: Fingerprint) -> list[Found]:
+def without_repeats(voices: Sequence[Voice], fingerprint: Fingerprint) -> list[Voice]:
     """Of voices that are the same sound at the same time, the one that is heard best."""
     codes = []
-    for talker in talkers:
-        own = fingerprint.channels[talker.speech.channel]
-        codes.append(own * frames_of(talker.speech.intervals, len(own)))
-    sizes, rows = [np.count_nonzero(own) for own in codes], range(len(talkers))
-    channels = [talker.speech.channel for talker in talkers]
+    for voice in voices:
+        own = fingerprint.channels[voice.speech.channel]
+        codes.append(own * frames_of(voice.speech.intervals, len(own)))
+    sizes, rows = [np.count_nonzero(own) for own in codes], range(len(voices))
+    channels = [voice.speech.channel for voice in voices]
     repeated = [
         {
             other: _same_sound(codes[row], codes[other])
@@ -47,7 +47,7 @@ def without_repeats(talkers: Sequence[Found], fingerprint: Fingerprint) -> list[
             if sizes[other] < _PART * sizes[row] and same.mean() > _LEAST_PART
         ]
         is_blend = len(parts) > 1 and is_repeated(row, parts)
-        condition = talkers[row].speech.condition
+        condition = voices[row].speech.condition
         quality = round(condition.snr_db + condition.clarity_db)
         return not is_blend, -Counter(channels)[channels[row]], quality, -row
 
@@ -55,7 +55,7 @@ def without_repeats(talkers: Sequence[Found], fingerprint: Fingerprint) -> list[
     for row in sorted(rows, key=merit):
         if is_repeated(row, kept):
             kept.remove(row)
-    return [talkers[row] for row in kept]
+    return [voices[row] for row in kept]
 
 
 def _same_sound(codes: Array, other: Array) -> Array:

@@ -11,7 +11,7 @@ from balsas.core.turns import spell_times
 
 
 @dataclass(frozen=True)
-class Found:
+class Voice:
     """One voice of a recording."""
 
     name: str
@@ -23,7 +23,7 @@ class Found:
     def seconds(self) -> float:
         return self.speech.condition.speech_seconds
 
-    def within(self, spans: Sequence[Interval]) -> "Found | None":
+    def within(self, spans: Sequence[Interval]) -> "Voice | None":
         part = part_of(self.speech, spans)
         if part and part.intervals == self.speech.intervals:
             return self

@@ -15,8 +15,8 @@ import numpy as np
 
 from balsas.core.arrays import Array, Arrays
 from balsas.core.errors import InputError, UsageError
-from balsas.formats.archive import DAMAGE
 from balsas.formats.drafts import replacing
+from balsas.formats.npz import DAMAGE
 from balsas.formats.text import read_bytes
 
 MAX_BYTES = 2**33

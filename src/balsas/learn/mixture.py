@@ -103,7 +103,7 @@ class Mixture:
         return cls(counts[:, 0] / counts.sum(), means, variances)
 
     def log_density(self, frames: Array) -> Array:
-        return np.concatenate([self._weigh(batch)[2] for batch in _expand(frames)])
+        return np.concatenate([self._score_trials(batch)[2] for batch in _expand(frames)])
 
     def responsibilities(self, frames: Array) -> Array:
         """Shaped (components, frames)."""
@@ -139,11 +139,11 @@ class Mixture:
     def _expect(self, frames: Array) -> Iterator[tuple[Array, Array, Array]]:
         """For each batch: (x, x², 1), responsibilities (components, frames), log densities."""
         for expanded in _expand(frames):
-            joint, total, density = self._weigh(expanded)
+            joint, total, density = self._score_trials(expanded)
             joint /= total
             yield expanded, joint, density
 
-    def _weigh(self, expanded: Array) -> tuple[Array, Array, Array]:
+    def _score_trials(self, expanded: Array) -> tuple[Array, Array, Array]:
         """The components' densities relative to the highest, their sum, and its logarithm."""
         joint = self._coefficients.astype(expanded.dtype) @ expanded.T
         peak = joint.max(axis=0)
@@ -158,7 +158,7 @@ def log_densities(mixtures: Iterable[Mixture], frames: Array) -> Iterator[Array]
     """Of the same frames under each mixture."""
     batches = list(_expand(frames))
     for mixture in mixtures:
-        yield np.concatenate([mixture._weigh(batch)[2] for batch in batches])
+        yield np.concatenate([mixture._score_trials(batch)[2] for batch in batches])
 
 
 def log_mean_density(log_density: Array) -> float:

@@ -19,18 +19,20 @@ def for_ranking(values: Array) -> Array:
 
 def summarise(values: Array, is_target: Array, prior: float) -> Figures:
     """NaN marks a trial without a value: a rejection in the rates, and no evidence in Cllr."""
-    readings = _readings(values)
-    tallies = [Tally.of(scores[is_target], scores[~is_target]) for scores in readings]
-    return _figures(tallies, cllr(readings[-1][is_target], readings[-1][~is_target]), prior)
+    score_features = _readings(values)
+    tallies = [Tally.of(scores[is_target], scores[~is_target]) for scores in score_features]
+    return _figures(
+        tallies, cllr(score_features[-1][is_target], score_features[-1][~is_target]), prior
+    )
 
 
 def intervals(
     values: Array, is_target: Array, speakers: tuple[Array, Array], prior: float, draws: int
 ) -> dict[str, tuple[float, float]]:
     """The central 95% of each figure over bootstrap draws of speakers."""
-    readings = _readings(values)
-    sums = [(log_losses(readings[-1], is_target), is_target.astype(int), 2)]
-    for scores in readings:
+    score_features = _readings(values)
+    sums = [(log_losses(score_features[-1], is_target), is_target.astype(int), 2)]
+    for scores in score_features:
         bins, size = bins_of(scores, is_target)
         sums.append((np.ones(len(bins)), bins + size * ~is_target, 2 * size))
     drawn = defaultdict(list)

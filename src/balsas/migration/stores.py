@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from balsas.core.arrays import Arrays
-from balsas.formats.archive import read_archive
 from balsas.formats.blobs import DamagedBlobError, to_blob
+from balsas.formats.npz import read_npz
 from balsas.migration.systems import OldSystem
 from balsas.store.database import Database, Transaction
 from balsas.store.voiceprints import VAULT, read_systems
@@ -25,7 +25,7 @@ class StoreUpgrade:
     @classmethod
     def of(cls, holder: Path, archives: Mapping[str, bytes]) -> Self:
         systems = {
-            role: OldSystem(holder, *read_archive(holder, "system", content))
+            role: OldSystem(holder, *read_npz(holder, "system", content))
             for role, content in archives.items()
         }
         return cls(systems["system"], {role: one.upgraded() for role, one in systems.items()})

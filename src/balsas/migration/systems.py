@@ -12,11 +12,11 @@ import numpy as np
 from balsas.audio.detector import shipped_detector
 from balsas.backend.backend import Backend
 from balsas.backend.conditions import condition_with
-from balsas.backend.takes import Take
+from balsas.backend.takes import TakeFeatures
 from balsas.core.arrays import Array, Arrays, nest, unnest
 from balsas.core.errors import UsageError
 from balsas.core.method import VECTOR, Band, Compute, Method, Recipe
-from balsas.formats.archive import FORMAT_VERSION, archive_bytes, not_an_archive, read_archive
+from balsas.formats.npz import FORMAT_VERSION, not_our_npz, npz_bytes, read_npz
 from balsas.methods.embedding import EmbeddingMethod
 from balsas.methods.neural.network import same_weights
 from balsas.methods.registry import DEFAULT, make_recipe, needs_text, shipped_label
@@ -54,7 +54,7 @@ _CHANNEL_STAGES = "projection", "shared_channel"
 
 def current_system(path: Path) -> bytes:
     """The content of a system file in the current format. The file is left as it is."""
-    header, arrays = read_archive(path, _KIND)
+    header, arrays = read_npz(path, _KIND)
     if header["format"] == FORMAT_VERSION:
         return path.read_bytes()
     return OldSystem(path, header, arrays).upgraded()
@@ -77,16 +77,16 @@ class OldSystem:
         if self.is_replaced:
             header, arrays = _shipped(DEFAULT)
             detector = nest("detector", shipped_detector().parameters())
-            return archive_bytes(_KIND, header, {**detector, **arrays})
+            return npz_bytes(_KIND, header, {**detector, **arrays})
         try:
             fingerprint = hashlib.sha256(f"{self.header['fingerprint']} 2".encode()).hexdigest()
             header = {**self.header, "format": FORMAT_VERSION, "fingerprint": fingerprint[:16]}
             recipe = make_recipe(header["method"], header["settings"])
             if not needs_text(recipe):
                 header["shared_words"] = _SHARED_WORDS[shipped_label(recipe) or recipe.name]
-            return archive_bytes(_KIND, header, self._converted())
+            return npz_bytes(_KIND, header, self._converted())
         except (LookupError, TypeError, ValueError, UsageError) as error:
-            raise not_an_archive(self.holder, _KIND) from error
+            raise not_our_npz(self.holder, _KIND) from error
 
     def voiceprint(self, old: Arrays) -> Arrays:
         """A store's voiceprint, as the upgraded system packs it."""
@@ -105,7 +105,7 @@ class OldSystem:
         side = backend.side(old[band])
         vector = backend.raw_vector(old[f"{band}/{VECTOR}"], side)
         new = self._replacement.scoring.prepare(
-            Take({VECTOR: vector}, condition_with(side.quality))
+            TakeFeatures({VECTOR: vector}, condition_with(side.quality))
         )
         return packed(Voiceprint({band: new.features}, {band: new}))
 
@@ -158,7 +158,7 @@ def _channel_stages(recipe: Recipe, learnt: Arrays, band: Band) -> Arrays:
 
 
 def _shipped(label: str) -> tuple[dict[str, Any], dict[str, Array]]:
-    return read_archive(parameter_file(label), _KIND)
+    return read_npz(parameter_file(label), _KIND)
 
 
 _COSINE: Method = EmbeddingMethod(NoEmbedder({}))

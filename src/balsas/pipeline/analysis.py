@@ -10,14 +10,14 @@ from balsas.core.findings import AudioFinding, Code
 from balsas.core.speech import MIN_SPEECH_SECONDS, Interval, Speech
 from balsas.diarization.diarizer import Parting
 from balsas.diarization.repeats import without_repeats
-from balsas.diarization.voice import Found
+from balsas.diarization.voice import Voice
 
 Split = Callable[[Speech, int | None], Parting]
 
 
 @dataclass(frozen=True)
 class Analysis:
-    voices: list[Found]  # by channel, and in the order that they first talk
+    voices: list[Voice]  # by channel, and in the order that they first talk
     findings: list[AudioFinding]
     is_segmented: bool = False  # whether overlaps were looked for
     # By channel, the turns of people who are heard only over another voice, and cannot be compared.
@@ -29,15 +29,15 @@ def analyse(
 ) -> Analysis:
     """Part the `channels` into voices, or into `count` of them, and number those."""
     partings = {one.channel: split(one, count if len(channels) == 1 else None) for one in channels}
-    talkers = [talker for parting in partings.values() for talker in parting.talkers]
-    if not talkers:
+    voices = [voice for parting in partings.values() for voice in parting.voices]
+    if not voices:
         raise InputError("no_speech", "no speech found in which one person talks alone")
     if len(channels) > 1:
-        talkers = without_repeats(talkers, Fingerprint.of(channels))
-        talkers = _counted(talkers, channels, split, count) if count else talkers
-    heard = sorted({talker.speech.channel for talker in talkers})
+        voices = without_repeats(voices, Fingerprint.of(channels))
+        voices = _counted(voices, channels, split, count) if count else voices
+    heard = sorted({voice.speech.channel for voice in voices})
     return Analysis(
-        [replace(one, name=f"voice-{n}") for n, one in enumerate(talkers, 1)],
+        [replace(one, name=f"voice-{n}") for n, one in enumerate(voices, 1)],
         [one for own in heard for one in overlap_findings(recording, own, partings[own].overlaps)],
         any(parting.is_segmented for parting in partings.values()),
         {own: partings[own].unnamed for own in heard if partings[own].unnamed},
@@ -77,20 +77,20 @@ def usable_speech(recording: Recording, channel: int | None) -> list[Speech]:
 
 
 def _counted(
-    talkers: list[Found], channels: Sequence[Speech], split: Split, count: int
-) -> list[Found]:
+    voices: list[Voice], channels: Sequence[Speech], split: Split, count: int
+) -> list[Voice]:
     """With a given count over several channels, the one with the most voices makes it up."""
     found = {
         whole.channel: (own, whole)
         for whole in channels
-        if (own := [talker for talker in talkers if talker.speech.channel == whole.channel])
+        if (own := [voice for voice in voices if voice.speech.channel == whole.channel])
     }
     if count <= len(found):  # the rest leaks in from other channels
         return [max(own, key=lambda one: _seconds(one.speech)) for own, _ in found.values()]
-    if excess := len(talkers) - count:
+    if excess := len(voices) - count:
         own, whole = max(found.values(), key=lambda pair: (len(pair[0]), _seconds(pair[1])))
-        found[whole.channel] = split(whole, max(len(own) - excess, 1)).talkers, whole
-    return [talker for own, _ in found.values() for talker in own]
+        found[whole.channel] = split(whole, max(len(own) - excess, 1)).voices, whole
+    return [voice for own, _ in found.values() for voice in own]
 
 
 def _seconds(speech: Speech) -> float:

@@ -8,11 +8,16 @@ from pathlib import Path
 from balsas.backend.backend import Backend
 from balsas.core.arrays import Arrays, nest_all, unnest
 from balsas.core.method import Band, Compute
+from balsas.core.pooling import Pooler
 from balsas.core.speech import Speech
-from balsas.core.trace import Tracer
+from balsas.diarization.calibration import (
+    BUILT_IN_TUNING,
+    NETWORK_TUNING,
+    ClusterCalibration,
+    Tuning,
+)
 from balsas.diarization.diarizer import Diarizer
-from balsas.diarization.space import BUILT_IN_TUNING, NETWORK_TUNING, Judge, Tuning
-from balsas.formats.archive import read_archive, write_archive
+from balsas.formats.npz import read_npz, write_npz
 from balsas.methods.embedding import EmbeddingMethod
 from balsas.methods.neural.embedders import ChunkEmbedder
 from balsas.methods.neural.network import same_weights
@@ -32,11 +37,11 @@ _AXES = "axes"
 def diarizer_for(system: System, *, exact: bool = False) -> Diarizer:
     """With `exact` it uses 32 bits, even if the system does not."""
     analyser = _network_analyser(system, exact)
-    may_download = network_tracer(system) is not None
+    may_download = network_pooler(system) is not None
     segmenter = partial(models.segmenter, system.analysers[0].compute, may_download=may_download)
-    if analyser is None or not (tracer := _tracer(analyser)):
+    if analyser is None or not (pooler := _pooler(analyser)):
         return Diarizer(_built_in(), segmenter)
-    bands = {Band.WIDE: (tracer, _judge(NETWORK, NETWORK_TUNING))}
+    bands = {Band.WIDE: (pooler, _calibrator(NETWORK, NETWORK_TUNING))}
     return Diarizer(bands, segmenter, partial(_one_person, analyser))
 
 
@@ -45,39 +50,41 @@ def diarizer_name(system: System, is_segmented: bool) -> str:
     return name + "+segmentation" * is_segmented
 
 
-def judge_for(system: System) -> System:
+def reference_system(system: System) -> System:
     """What best tells whether two takes are one person's: a network, where there is one."""
-    if network_tracer(system):
+    if network_pooler(system):
         return system
     return models.default_system(system.analysers[0].compute) or system
 
 
-def network_tracer(system: System) -> ChunkEmbedder | None:
-    return next(filter(None, map(_tracer, system.analysers)), None)
+def network_pooler(system: System) -> ChunkEmbedder | None:
+    return next(filter(None, map(_pooler, system.analysers)), None)
 
 
-def mixture_tracers(system: Calibrated, axes: Arrays) -> dict[Band, Tracer]:
+def mixture_poolers(system: Calibrated, axes: Arrays) -> dict[Band, Pooler]:
     """From the background model of a gmm-ubm system, and the axes of voices in each band."""
-    from balsas.diarization.mixture_tracer import MixtureTracer  # the network needs neither
+    from balsas.diarization.mixture_pooler import MixturePooler  # the network needs neither
     from balsas.methods.gmm_ubm import SupervectorEmbedder
 
-    tracers = dict[Band, Tracer]()
+    poolers = dict[Band, Pooler]()
     for band, method in system.analyser.methods.items():
         assert isinstance(method, EmbeddingMethod)
         own = method.embedder
         assert isinstance(own, SupervectorEmbedder)
-        tracers[band] = MixtureTracer(own.recipe, band, own.ubm, axes[band])
-    return tracers
+        poolers[band] = MixturePooler(own.recipe, band, own.ubm, axes[band])
+    return poolers
 
 
-def save_judges(
-    path: Path, judges: Mapping[str, Judge], network: ChunkEmbedder, axes: Arrays
+def save_calibrators(
+    path: Path, calibrators: Mapping[str, ClusterCalibration], network: ChunkEmbedder, axes: Arrays
 ) -> None:
-    arrays = nest_all([*((name, one.parameters()) for name, one in judges.items()), (_AXES, axes)])
-    write_archive(path, NAME, {}, {**arrays, "signature": network.stored["signature"]})
+    arrays = nest_all(
+        [*((name, one.parameters()) for name, one in calibrators.items()), (_AXES, axes)]
+    )
+    write_npz(path, NAME, {}, {**arrays, "signature": network.stored["signature"]})
 
 
-def _tracer(analyser: Analyser) -> ChunkEmbedder | None:
+def _pooler(analyser: Analyser) -> ChunkEmbedder | None:
     method = analyser.methods.get(Band.WIDE)
     embedder = method.embedder if isinstance(method, EmbeddingMethod) else None
     return embedder if isinstance(embedder, ChunkEmbedder) else None
@@ -87,8 +94,8 @@ def _network_analyser(system: System, exact: bool) -> Analyser | None:
     """The system's own if it has the default network, so that one pass serves both."""
     compute = system.analysers[0].compute
     for analyser in system.analysers if compute.exact or not exact else ():
-        tracer = _tracer(analyser)
-        if tracer and same_weights(tracer.stored["signature"], _shipped()["signature"]):
+        pooler = _pooler(analyser)
+        if pooler and same_weights(pooler.stored["signature"], _shipped()["signature"]):
             return analyser
     default = models.default_system(replace(compute, exact=compute.exact or exact))
     return default.analyser if default else None
@@ -97,28 +104,28 @@ def _network_analyser(system: System, exact: bool) -> Analyser | None:
 def _one_person(analyser: Analyser, first: Speech, second: Speech) -> float:
     """By the shipped back end, so that the voices do not depend on what the user trained."""
     backend = Backend.restore(analyser.methods[Band.WIDE], _default_backend())
-    judge = Calibrated(analyser, {Band.WIDE: backend})
-    return judge.agreement(judge.analyse(first), judge.analyse(second))
+    calibrator = Calibrated(analyser, {Band.WIDE: backend})
+    return calibrator.agreement(calibrator.analyse(first), calibrator.analyse(second))
 
 
 @cache
 def _default_backend() -> Arrays:
-    return unnest(f"{Band.WIDE}/backend", read_archive(parameter_file(DEFAULT), "system")[1])
+    return unnest(f"{Band.WIDE}/backend", read_npz(parameter_file(DEFAULT), "system")[1])
 
 
 @cache
 def _shipped() -> Arrays:
-    return read_archive(parameter_file(NAME), NAME)[1]
+    return read_npz(parameter_file(NAME), NAME)[1]
 
 
 @cache
-def _judge(name: str, tuning: Tuning) -> Judge:
-    return Judge.restore(unnest(name, _shipped()), tuning)
+def _calibrator(name: str, tuning: Tuning) -> ClusterCalibration:
+    return ClusterCalibration.restore(unnest(name, _shipped()), tuning)
 
 
 @cache
-def _built_in() -> dict[Band, tuple[Tracer, Judge]]:
+def _built_in() -> dict[Band, tuple[Pooler, ClusterCalibration]]:
     system = load_system(parameter_file(BUILT_IN), Compute())
     assert isinstance(system, Calibrated)
-    tracers = mixture_tracers(system, unnest(_AXES, _shipped()))
-    return {band: (one, _judge(band, BUILT_IN_TUNING)) for band, one in tracers.items()}
+    poolers = mixture_poolers(system, unnest(_AXES, _shipped()))
+    return {band: (one, _calibrator(band, BUILT_IN_TUNING)) for band, one in poolers.items()}

@@ -16,7 +16,7 @@ from balsas.formats.embeddings import Embeddings
 from balsas.learn.vectors import unit
 from balsas.methods.embedding import EmbeddingMethod
 from balsas.system.base import System
-from balsas.system.voiceprint import Voice
+from balsas.system.voiceprint import VoiceFeatures
 
 _CONDITIONS = "conditions"
 # Stands for every vector that comes without measures, so that the back end ignores them.
@@ -40,7 +40,7 @@ def network_of(system: System) -> str:
 
 
 def as_embeddings(
-    path: Path, names: list[str], voices: Sequence[Voice], network: str
+    path: Path, names: list[str], voices: Sequence[VoiceFeatures], network: str
 ) -> Embeddings:
     """With all else that a back end reads of each voice."""
     features = [voice.bands[Band.WIDE] for voice in voices]
@@ -80,18 +80,18 @@ class VectorSource:
             "dimensions": np.array(self.embeddings.vectors.shape[1]),
         }
 
-    def voices(self, *names: str) -> list[Voice]:
+    def voices(self, *names: str) -> list[VoiceFeatures]:
         """By the first of `names` that the file has."""
         return [self._voice(row) for row in self.embeddings.rows_of(*names)]
 
-    def only_voice(self, *names: str) -> Voice:
+    def only_voice(self, *names: str) -> VoiceFeatures:
         """Like `voices`, for a recording that must hold one person."""
         voice, *others = self.voices(*names)
         if others:
             raise InputError("several_voices", f"{names[0]}: holds more than one voice")
         return voice
 
-    def _voice(self, row: int) -> Voice:
+    def _voice(self, row: int) -> VoiceFeatures:
         extras = {key: own[row] for key, own in self.embeddings.extras.items() if self.is_measured}
         condition = (
             Condition(*extras.pop(_CONDITIONS).tolist()) if _CONDITIONS in extras else _UNMEASURED
@@ -100,4 +100,4 @@ class VectorSource:
             VECTOR: unit(self.embeddings.vectors[row]),
             "seconds": np.array(condition.speech_seconds),
         }
-        return Voice({Band.WIDE: {**extras, **own}}, condition)
+        return VoiceFeatures({Band.WIDE: {**extras, **own}}, condition)

@@ -7,23 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from balsas.audio.decoding import read_talker
+from balsas.audio.decoding import read_main_channel
 from balsas.audio.fingerprint import Fingerprint
 from balsas.audio.joining import join_clips
 from balsas.audio.parts import frames_of, intervals_of
-from balsas.audio.recording import Recording, survey
+from balsas.audio.recording import Recording, read_recording
 from balsas.audio.source import SampleSource, Source
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.refusals import naming
 from balsas.core.speech import FRAME_RATE, RATE, Condition, Interval
 from balsas.core.words import Words, spell
-from balsas.pipeline.listening import Listening, Selection
 from balsas.pipeline.roles import Part, Role
+from balsas.pipeline.selector import Selection, VoiceSelector
 from balsas.pipeline.sharing import Shared
 from balsas.pipeline.voices import check_one_person, one_take
 from balsas.system.base import System
-from balsas.system.voiceprint import Voice
+from balsas.system.voiceprint import VoiceFeatures
 
 _LONGEST_DIGIT_FILE = 30  # seconds, with the silence around it
 _FAINTEST_DIGIT_SECONDS = 0.05
@@ -41,20 +41,20 @@ class File:
 class Opened:
     """A recording whose speech has been found: a file, or several files of single digits."""
 
-    listening: Listening
+    selector: VoiceSelector
     role: Role
     files: list[File]
     fingerprint: Fingerprint
 
     @classmethod
     def of(cls, system: System, recording: Recording, role: Role, sha256: str) -> "Opened":
-        listening = Listening(system, recording)
+        selector = VoiceSelector(system, recording)
         file = File(recording.name, sha256, (0.0, recording.seconds), role.words)
-        return cls(listening, role, [file], listening.fingerprint(role))
+        return cls(selector, role, [file], selector.fingerprint(role))
 
     @property
     def name(self) -> str:
-        return self.listening.recording.name
+        return self.selector.recording.name
 
     @property
     def content(self) -> str:
@@ -62,7 +62,7 @@ class Opened:
 
     def analyse(self, shared: Shared | None = None) -> "Analysed":
         """Its voices, without the `shared` audio."""
-        return Analysed(**vars(self.listening.select(self.role, shared or Shared())), opened=self)
+        return Analysed(**vars(self.selector.select(self.role, shared or Shared())), opened=self)
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Analysed(Selection):
 
     def spoken(self, span: Interval) -> list[Interval]:
         """Within `span` and from its start, with time that the channels share counted once."""
-        spans = np.array([one for found in self.found for one in found.speech.intervals])
+        spans = np.array([one for found in self.voices for one in found.speech.intervals])
         within = frames_of((spans - span[0]).tolist(), round((span[1] - span[0]) * FRAME_RATE))
         return intervals_of(within)
 
@@ -105,15 +105,15 @@ def known_jobs(system: System, known: Sequence[tuple[Source, Role]]) -> list[Cal
 
 def known_person(
     system: System, known: Sequence[Analysed], *, force: bool
-) -> tuple[list[Voice], str, Voice]:
+) -> tuple[list[VoiceFeatures], str, VoiceFeatures]:
     """Each recording as one take, a name for them in messages, and their one voice.
 
     With `force`, the recordings need not sound like one person.
     """
-    takes = [one_take(item.name, item.found, item.voices, system) for item in known]
+    takes = [one_take(item.name, item.voices, item.features, system) for item in known]
     # By content, so that neither a repeated file nor the order of the files matters.
     distinct = {
-        (item.opened.content, item.found[0].speech.intervals): (item.name, item.found[0], take)
+        (item.opened.content, item.voices[0].speech.intervals): (item.name, item.voices[0], take)
         for item, take in zip(known, takes, strict=True)
     }
     names, found, voices = zip(*(distinct[key] for key in sorted(distinct)), strict=True)
@@ -126,7 +126,7 @@ def known_person(
 
 
 def open_file(system: System, source: Source, role: Role) -> Opened:
-    recording = survey(source, system.detector.expecting(role.words))
+    recording = read_recording(source, system.detector.expecting(role.words))
     return Opened.of(system, recording, role, source.sha256())
 
 
@@ -146,7 +146,7 @@ def open_digits(system: System, digits: Sequence[tuple[Source, Words]]) -> Opene
 
 
 def read_digit(source: Source, words: Words) -> Array:
-    clip = read_talker(source, 0, _LONGEST_DIGIT_FILE + 1)
+    clip = read_main_channel(source, 0, _LONGEST_DIGIT_FILE + 1)
     if len(clip) > _LONGEST_DIGIT_FILE * RATE:
         raise InputError("free_text", f"{source.name}: too long to say only {spell(words)}")
     if len(clip) < _FAINTEST_DIGIT_SECONDS * RATE or not clip.std():

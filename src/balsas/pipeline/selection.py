@@ -7,7 +7,7 @@ from balsas.audio.recording import Recording
 from balsas.core.errors import InputError, UsageError
 from balsas.core.findings import AudioFinding, Code
 from balsas.core.speech import MIN_SPEECH_SECONDS
-from balsas.diarization.voice import Found
+from balsas.diarization.voice import Voice
 from balsas.formats.files import PathLike
 from balsas.pipeline.labelled import Labels, voice_name
 
@@ -35,7 +35,7 @@ def choose(
     return Choice(channel, None if speaker is None else str(speaker), read)
 
 
-def by_number(recording: Recording, voices: list[Found], speaker: str) -> Found:
+def by_number(recording: Recording, voices: list[Voice], speaker: str) -> Voice:
     for found in voices:
         if found.name == voice_name(speaker):
             return found
@@ -44,8 +44,8 @@ def by_number(recording: Recording, voices: list[Found], speaker: str) -> Found:
 
 
 def main_voices(
-    recording: Recording, voices: list[Found], side: str
-) -> tuple[list[Found], list[AudioFinding]]:
+    recording: Recording, voices: list[Voice], side: str
+) -> tuple[list[Voice], list[AudioFinding]]:
     """The longest voice of each channel, unless another one there is too long to ignore."""
     mains = {found.speech.channel: found for found in sorted(voices, key=lambda one: one.seconds)}
     others = [found for found in voices if found is not mains[found.speech.channel]]
@@ -60,7 +60,7 @@ def main_voices(
     return [mains[channel] for channel in sorted(mains)], findings
 
 
-def long_enough(recording: Recording, voices: Sequence[Found], where: str) -> list[Found]:
+def long_enough(recording: Recording, voices: Sequence[Voice], where: str) -> list[Voice]:
     """Those that can be compared, if there are any."""
     if not (usable := [found for found in voices if found.seconds >= MIN_SPEECH_SECONDS]):
         message = f"{recording.name}: under {MIN_SPEECH_SECONDS} s of speech {where}"
@@ -68,11 +68,11 @@ def long_enough(recording: Recording, voices: Sequence[Found], where: str) -> li
     return usable
 
 
-def several(cause: str, options: str, voices: Sequence[Found]) -> InputError:
+def several(cause: str, options: str, voices: Sequence[Voice]) -> InputError:
     return InputError("several_voices", f"{cause}; choose one with {options}: {_listing(voices)}")
 
 
-def _listing(voices: Sequence[Found]) -> str:
+def _listing(voices: Sequence[Voice]) -> str:
     return ", ".join(
         [*map(str, voices[:_LISTED_VOICES]), *["..."] * (len(voices) > _LISTED_VOICES)]
     )

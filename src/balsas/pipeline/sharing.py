@@ -13,7 +13,7 @@ from balsas.core.errors import InputError
 from balsas.core.findings import AudioFinding, Code
 from balsas.core.speech import FRAME_RATE, Interval
 from balsas.core.turns import spell_times
-from balsas.diarization.voice import Found
+from balsas.diarization.voice import Voice
 
 _MARGIN_SECONDS = 0.15
 _GRID = 2  # ends a second, so that one announcement is cut alike against most recordings
@@ -56,7 +56,7 @@ class Shared:
     def spans(self, channel: int) -> list[Interval]:
         return _spans(self.stretches, channel)
 
-    def left_of(self, name: str, voices: Sequence[Found]) -> list[Found]:
+    def left_of(self, name: str, voices: Sequence[Voice]) -> list[Voice]:
         """Each voice without it. Refuses if too little is left of them all."""
         left = []
         for voice in voices:

@@ -12,28 +12,32 @@ from balsas.audio.recording import Recording
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.refusals import attempt, naming
-from balsas.diarization.voice import Found
-from balsas.pipeline.diarizers import judge_for, network_tracer
+from balsas.diarization.voice import Voice
+from balsas.pipeline.diarizers import network_pooler, reference_system
 from balsas.pipeline.selection import several
 from balsas.pipeline.sharing import Shared
 from balsas.system.base import System
-from balsas.system.voiceprint import Voice
+from balsas.system.voiceprint import VoiceFeatures
 
 # Two channels of one recording share a room and an occasion, which flatters any pair of voices.
 _SAME_VOICE_LLR = math.log(40)
 # Without a network, many of one person's recordings fall a little short of support.
-_WEAK_JUDGES_LLR = -math.log(10)
+_WITHOUT_NETWORK_LLR = -math.log(10)
 _OWN_SPEECH_LLR = math.log(20)
 
 
-def least_support(judge: System) -> float:
+def least_support(reference: System) -> float:
     """The log ratio that two takes must reach to count as one person's."""
-    return 0.0 if network_tracer(judge) else _WEAK_JUDGES_LLR
+    return 0.0 if network_pooler(reference) else _WITHOUT_NETWORK_LLR
 
 
 def one_take(
-    name: str, found: Sequence[Found], voices: Sequence[Voice], system: System, side: str = "known"
-) -> Voice:
+    name: str,
+    found: Sequence[Voice],
+    voices: Sequence[VoiceFeatures],
+    system: System,
+    side: str = "known",
+) -> VoiceFeatures:
     """A known recording's channels as one take, provided that they hold one voice."""
     with naming(name):
         if len(found) > 1 and agreements(found, voices, system)[1].min() < _SAME_VOICE_LLR:
@@ -46,13 +50,13 @@ def one_take(
 
 
 def check_one_person(
-    names: Sequence[str], found: Sequence[Found], voices: Sequence[Voice], system: System
+    names: Sequence[str], found: Sequence[Voice], voices: Sequence[VoiceFeatures], system: System
 ) -> None:
     """Refuse known takes that fall into two groups which do not support one speaker."""
     if len(names) < 2:
         return
-    judge, llrs = agreements(found, voices, system)
-    if odd := odd_ones_out(llrs, least_support(judge)):
+    reference, llrs = agreements(found, voices, system)
+    if odd := odd_ones_out(llrs, least_support(reference)):
         rest = [name for row, name in enumerate(names) if row not in odd]
         whom = rest[0] if len(rest) == 1 else "the other known recordings"
         raise InputError(
@@ -62,17 +66,19 @@ def check_one_person(
         )
 
 
-def is_own_speech(recording: Recording, shared: Shared, known: Found, system: System) -> bool:
+def is_own_speech(recording: Recording, shared: Shared, known: Voice, system: System) -> bool:
     """Whether what a known recording shares is its speaker's speech, and so no announcement."""
     parts = (
         part_of(whole, [(start, end)])
         for channel, start, end in shared.stretches
         if (whole := recording.channels[channel])
     )
-    judge = judge_for(system) if shared else system
-    others = [voice for part in parts if part and (voice := attempt(judge.analyse, part))]
-    own = attempt(judge.analyse, known.speech) if others else None
-    return any(judge.agreement(own, other) > _OWN_SPEECH_LLR for other in others) if own else False
+    reference = reference_system(system) if shared else system
+    others = [voice for part in parts if part and (voice := attempt(reference.analyse, part))]
+    own = attempt(reference.analyse, known.speech) if others else None
+    return (
+        any(reference.agreement(own, other) > _OWN_SPEECH_LLR for other in others) if own else False
+    )
 
 
 def own_speech_error(name: str, shared: Shared) -> InputError:
@@ -81,15 +87,17 @@ def own_speech_error(name: str, shared: Shared) -> InputError:
 
 
 def agreements(
-    found: Sequence[Found], voices: Sequence[Voice], system: System
+    found: Sequence[Voice], voices: Sequence[VoiceFeatures], system: System
 ) -> tuple[System, Array]:
     """The best judge at hand, and its log ratio for each pair; the diagonal is infinite."""
-    if (judge := judge_for(system)) is not system:
-        voices = [judge.analyse(one.speech) for one in found]
+    if (reference := reference_system(system)) is not system:
+        voices = [reference.analyse(one.speech) for one in found]
     llrs = np.full((len(voices), len(voices)), np.inf)
     for first, second in combinations(range(len(voices)), 2):
-        llrs[first, second] = llrs[second, first] = judge.agreement(voices[first], voices[second])
-    return judge, llrs
+        llrs[first, second] = llrs[second, first] = reference.agreement(
+            voices[first], voices[second]
+        )
+    return reference, llrs
 
 
 def odd_ones_out(llrs: Array, least: float) -> list[int]:

@@ -59,7 +59,7 @@ class _Questioned(Files):
         }
 
 
-class Compare(_Known, _Questioned):
+class CompareForm(_Known, _Questioned):
     known: _Files
     questioned: UploadFile
     method: _Text | None = None
@@ -67,40 +67,40 @@ class Compare(_Known, _Questioned):
     force: bool = False
 
 
-class Audio(Files):
+class AudioForm(Files):
     audio: UploadFile
 
 
-class Preview(Audio):
+class PreviewForm(AudioForm):
     channel: _Channel | None = None
 
 
-class Diarize(Preview):
+class DiarizeForm(PreviewForm):
     speakers: int | None = None
 
 
-class Enroll(_Known):
+class EnrollForm(_Known):
     audio: _Files
     meta: list[_Text] = Field([], description="KEY=VALUE")
     text: list[_Text] = []
     force: bool = False
 
 
-class Rename(_Form):
+class RenameForm(_Form):
     name: _Text
     force: bool = False
 
 
-class Prompt(_Form):
+class PromptForm(_Form):
     name: _Text
 
 
-class Verify(Audio, Prompt, _Questioned):
+class VerifyForm(AudioForm, PromptForm, _Questioned):
     false_accept: _Text = "0.001"
     prompt: _Text | None = None
 
 
-class Identify(Audio, _Questioned):
+class IdentifyForm(AudioForm, _Questioned):
     top: int = 5
     false_alarm: _Text = "0.01"
     closed_set: bool = False
@@ -110,14 +110,14 @@ class Identify(Audio, _Questioned):
     inner_threshold: Annotated[float, Field(ge=-1, le=1)] | None = None
 
 
-class Search(_Known):
+class SearchForm(_Known):
     known: list[UploadFile] = []
     speaker: _Text | None = Field(None, description="In the gallery; in place of `known`.")
     top: Annotated[int, Field(le=100_000)] | None = None
     force: bool = False
 
 
-class Case(_Form):
+class CaseForm(_Form):
     known: _Files
     questioned: _Files
     title: _Text

@@ -11,9 +11,11 @@ from fastapi import Depends, Query, Request, Response, UploadFile
 from pydantic import BaseModel
 from starlette.datastructures import UploadFile as StarletteUpload
 
+from balsas.archive.archive import Archive
 from balsas.core.errors import BalsasError
 from balsas.core.reading import reading_as
-from balsas.pipeline.diarizers import network_tracer
+from balsas.gallery.gallery import Gallery
+from balsas.pipeline.diarizers import network_pooler
 from balsas.server.audit import Audit
 from balsas.server.errors import RefusalError
 from balsas.server.forms import Files
@@ -21,8 +23,6 @@ from balsas.server.jobs import Job, Jobs
 from balsas.server.limits import Failures, Limits
 from balsas.server.responses import as_json
 from balsas.server.uploads import Uploads
-from balsas.workflows.archive.archive import Archive
-from balsas.workflows.gallery.gallery import Gallery
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Service:
     @property
     def may_download(self) -> bool:
         """Whether its comparisons use the network, for which they fetch what is missing."""
-        return not (self.method or self.system) or bool(network_tracer(self.gallery.system))
+        return not (self.method or self.system) or bool(network_pooler(self.gallery.system))
 
     def need_archive(self) -> Archive:
         if self.archive is None:

@@ -12,19 +12,19 @@ from pathlib import Path
 
 import uvicorn
 
+from balsas.archive.archive import Archive
 from balsas.core.errors import UnavailableError, UsageError
+from balsas.core.parallel import serial_algebra
 from balsas.formats.files import PathLike
 from balsas.formats.population import read_population
+from balsas.gallery.gallery import Gallery
+from balsas.pipeline.stores import tell_notices
 from balsas.server.app import make_app
 from balsas.server.audit import Audit
 from balsas.server.jobs import Jobs
 from balsas.server.limits import Limits
 from balsas.server.service import Service
 from balsas.server.uploads import scratch_folder
-from balsas.workflows.archive.archive import Archive
-from balsas.workflows.gallery.gallery import Gallery
-from balsas.workflows.parallel import serial_algebra
-from balsas.workflows.stores import tell_notices
 
 
 def serve(
@@ -57,7 +57,7 @@ def serve(
         searched.system  # noqa: B018  (fail now, not at the first search)
     opened = Gallery(gallery, method=method, system=system, exact=exact, threads=threads)
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(host, port))
+        tracker = stack.enter_context(_listen(host, port))
         opened.make(opened.system_to_be())
         for store in (opened, searched) if searched else (opened,):
             tell_notices(store)
@@ -98,13 +98,13 @@ def serve(
             raise UsageError(
                 "bad_option", f"--certificate or --key is unusable: {error}"
             ) from error
-        _announce(listener, bool(certificate), None if given else token)
-        uvicorn.Server(config).run([listener])
+        _announce(tracker, bool(certificate), None if given else token)
+        uvicorn.Server(config).run([tracker])
 
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server(
+        tracker = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         )
     except (OSError, OverflowError, TypeError) as error:
@@ -112,12 +112,12 @@ def _listen(host: str, port: int) -> socket.socket:
             "port_unavailable", f"cannot listen on {host}:{port}: {error}"
         ) from error
     # Or each answer's body would wait 40 ms for the acknowledgement of its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    tracker.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return tracker
 
 
-def _announce(listener: socket.socket, is_secure: bool, token: str | None) -> None:
-    host, port = listener.getsockname()[:2]
+def _announce(tracker: socket.socket, is_secure: bool, token: str | None) -> None:
+    host, port = tracker.getsockname()[:2]
     address = f"{'https' if is_secure else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/"
     print(f"Serving {address}", flush=True)
     if token:

@@ -23,7 +23,7 @@ class Conversation:
 
 
 def draw_conversation(
-    talkers: Sequence[Array],
+    voices: Sequence[Array],
     seconds: float,
     around: Surroundings,
     rng: np.random.Generator,
@@ -41,7 +41,7 @@ def draw_conversation(
         else draw_chain(rng, around.rooms, telephone_share=0.1 if is_meeting else 0.6)
     )
     rt60 = rng.uniform(0.25, 0.8) if is_meeting else 0.0
-    tracks, turns = take_turns(talkers, seconds, rng, lively=lively)
+    tracks, turns = take_turns(voices, seconds, rng, lively=lively)
     spread_db = rng.uniform(0, 6 if is_meeting else 3)
     mix = np.zeros(tracks.shape[1], np.float32)
     for track in tracks:
@@ -55,17 +55,17 @@ def draw_conversation(
 
 
 def take_turns(
-    talkers: Sequence[Array], seconds: float, rng: np.random.Generator, *, lively: bool = False
+    voices: Sequence[Array], seconds: float, rng: np.random.Generator, *, lively: bool = False
 ) -> tuple[Array, list[tuple[float, float, int]]]:
     """A track for each talker, and the turns. Some talk much more than others."""
     rest = [
         samples[int(rng.integers(max(len(samples) - int(seconds * RATE), 1))) :] / samples.std()
-        for samples in talkers
+        for samples in voices
     ]
-    shares, usual = rng.dirichlet(np.full(len(talkers), 3.0)), rng.uniform(1.5, 5)
+    shares, usual = rng.dirichlet(np.full(len(voices), 3.0)), rng.uniform(1.5, 5)
     brief_share, overlap_share = rng.uniform(0, 0.3), rng.choice([0, 0.3])
     overlap_share, longest_overlap = (0.6, 3.0) if lively else (overlap_share, 0.7)
-    tracks = np.zeros((len(talkers), int((seconds + 1) * RATE)), np.float32)
+    tracks = np.zeros((len(voices), int((seconds + 1) * RATE)), np.float32)
     turns: list[tuple[float, float, int]] = []
     now = end = 0
     while now < (seconds - 0.5) * RATE:
@@ -74,15 +74,15 @@ def take_turns(
             odds[turns[-1][2]] = 0
         if not odds.any():
             break
-        talker = int(rng.choice(len(odds), p=odds / odds.sum()))
-        brief = len(talkers) > 1 and rng.random() < brief_share
+        voice = int(rng.choice(len(odds), p=odds / odds.sum()))
+        brief = len(voices) > 1 and rng.random() < brief_share
         wanted = rng.uniform(*_BRIEF_SECONDS) if brief else max(usual * rng.lognormal(0, 0.6), 1)
-        length = _quiet_end(rest[talker], min(int(wanted * RATE), tracks.shape[1] - now))
-        tracks[talker, now : now + length] += rest[talker][:length]
-        rest[talker] = rest[talker][length:]
-        turns.append((now / RATE, (now + length) / RATE, talker))
+        length = _quiet_end(rest[voice], min(int(wanted * RATE), tracks.shape[1] - now))
+        tracks[voice, now : now + length] += rest[voice][:length]
+        rest[voice] = rest[voice][length:]
+        turns.append((now / RATE, (now + length) / RATE, voice))
         end = max(end, now + length)
-        overlaps = len(talkers) > 1 and rng.random() < overlap_share
+        overlaps = len(voices) > 1 and rng.random() < overlap_share
         gap = (
             -rng.uniform(0, min(longest_overlap, length / RATE / (1 if lively else 2)))
             if overlaps

@@ -29,7 +29,7 @@ _ROUNDS = 2
 
 
 @dataclass(frozen=True)
-class Match:
+class MatchedChain:
     """A simulated condition, with some play around it since the exhibit's is an estimate."""
 
     codecs: tuple[Codec, ...]

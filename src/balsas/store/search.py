@@ -57,7 +57,7 @@ class View:
         """The best is the true best, as far as the way allows. Lower ranks are less sure."""
         store = self.finder.store
         if self.way == "exhaustive":
-            return self.weigh(None, query)
+            return self.score(None, query)
         if self.way == "index":
             return self.deepened(query, max(2 * top, _FEWEST), lambda found: found.scores[0])
         with _as_stale():
@@ -66,7 +66,7 @@ class View:
                 found = store.tree.search(self.transaction, size, route, inner_threshold)
             else:
                 found = self.remembered("tree-svm", self._sharpened).search(query.route)
-        return self.weigh(found.leaves, query)._replace(models=found.models)
+        return self.score(found.leaves, query)._replace(models=found.models)
 
     def deepened(
         self, query: Probe, first: int, bar: Callable[[Ranking], float], worth: float = -np.inf
@@ -83,7 +83,7 @@ class View:
                     keys = self.finder.store.vectors.nearest(
                         self.transaction, self.state, query.route, max(_SHORTLIST, _GROWTH * end)
                     )
-            step = self.weigh([*set(keys[:end]) - set(found.keys.tolist())], query)
+            step = self.score([*set(keys[:end]) - set(found.keys.tolist())], query)
             found = _ranked(np.hstack([np.array(found[:3]), np.array(step[:3])]))
             rest, least = step.scores[int(not done) :], bar(found)
             if not len(rest) or rest.mean() + _DEVIATIONS * rest.std() < least:
@@ -99,11 +99,11 @@ class View:
             return self.rank(query, 2)
         routes = self.routes()
         keys = sorted(routes, key=lambda key: -routes[key] @ query.route)
-        return self.weigh(keys[:_FEWEST], query)
+        return self.score(keys[:_FEWEST], query)
 
-    def weigh(self, keys: list[int] | None, query: Probe) -> Ranking:
+    def score(self, keys: list[int] | None, query: Probe) -> Ranking:
         """None stands for all. A pair that the method cannot score is left out."""
-        return self._weigh(self._batches(keys), query)
+        return self._score_trials(self._batches(keys), query)
 
     def strangers(self, query: Probe, candidate: int | None = None) -> Strangers:
         """What a sample of the other voiceprints scores against a probe and its candidate."""
@@ -113,7 +113,7 @@ class View:
             return Strangers(np.zeros(0))
 
         def scores(probe: Probe) -> Array:
-            return (attempt(partial(self._weigh, [others]), probe) or _NOTHING).scores
+            return (attempt(partial(self._score_trials, [others]), probe) or _NOTHING).scores
 
         if candidate is None:
             return Strangers(scores(query))
@@ -140,17 +140,17 @@ class View:
             return {}
         return self.roster() if self.state.size <= SAMPLE else self.remembered("sample", read)
 
-    def _weigh(self, batches: Iterable[Mapping[int, Voiceprint]], query: Probe) -> Ranking:
+    def _score_trials(self, batches: Iterable[Mapping[int, Voiceprint]], query: Probe) -> Ranking:
         system, columns, refusals = self.finder.store.system, [np.zeros((3, 0))], []
         for batch in batches:
             known = list(batch.values())
             try:
-                weighed = system.weigh(known, query)
-                columns.append(np.array([[*batch], weighed.score, weighed.llr]))
+                ratios = system.score(known, query)
+                columns.append(np.array([[*batch], ratios.score, ratios.llr]))
             except InputError as error:
                 refusals.append(error)
-                scores, _ = score_each(lambda some: system.weigh(some, query).score, known)
-                llrs, _ = score_each(lambda some: system.weigh(some, query).llr, known)
+                scores, _ = score_each(lambda some: system.score(some, query).score, known)
+                llrs, _ = score_each(lambda some: system.score(some, query).llr, known)
                 columns.append(np.array([[*batch], scores, llrs])[:, np.isfinite(scores)])
         found = _ranked(np.concatenate(columns, axis=1))
         if refusals and not found.models:
@@ -190,7 +190,7 @@ class View:
         return [batch] if batch else []
 
     def _sharpened(self) -> Any:
-        from balsas.decisions.machines import SharpenedTree
+        from balsas.store.machines import SharpenedTree
 
         outline = self.finder.store.tree.outline(self.transaction)
         if sorted(outline.leaves()) != sorted(self.routes()):

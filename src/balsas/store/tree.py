@@ -8,11 +8,11 @@ import numpy as np
 
 from balsas.core.arrays import Array
 from balsas.core.branch import Branch
-from balsas.decisions.descent import Descent, descend
 from balsas.formats.blobs import to_blob
 from balsas.learn.grouping import part_into
 from balsas.learn.vectors import cosine
 from balsas.store.database import Transaction
+from balsas.store.descent import Descent, descend
 from balsas.store.index import Index, Routes, StaleIndexError
 from balsas.store.vault import Vault
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from balsas.audio.detector import Detector
+from balsas.audio.detector import VoiceActivityDetector
 from balsas.core.arrays import Arrays
 from balsas.core.errors import InputError
 from balsas.core.method import (
@@ -20,7 +20,7 @@ from balsas.core.method import (
 from balsas.core.speech import Condition, Speech
 from balsas.features.filterbank import log_energies
 from balsas.features.statistics import spectral_statistics
-from balsas.system.voiceprint import Voice
+from balsas.system.voiceprint import VoiceFeatures
 
 _NARROW_TOP_HZ = 3700
 _FOR_BACK_END = LENGTH, STATISTICS
@@ -30,25 +30,25 @@ _FOR_BACK_END = LENGTH, STATISTICS
 class Analyser:
     recipe: Recipe
     methods: Mapping[Band, Method]  # in the recipe's order
-    detector: Detector
+    detector: VoiceActivityDetector
     compute: Compute = field(default_factory=Compute)
 
-    def analyse(self, speech: Speech) -> Voice:
+    def analyse(self, speech: Speech) -> VoiceFeatures:
         bands = suitable_bands(list(self.methods), speech.condition)
         features: dict[str, Arrays] = {band: self.methods[band].extract(speech) for band in bands}
         if not self.recipe.needs.text and STATISTICS not in features[bands[0]]:
             logs = (log_energies(block.filterbank[block.is_speech]) for block in speech.blocks())
             own = {STATISTICS: spectral_statistics(logs).astype(np.float16)}
             features = {band: {**found, **own} for band, found in features.items()}
-        return Voice(features, speech.condition)
+        return VoiceFeatures(features, speech.condition)
 
-    def heard(self, condition: Condition) -> Condition:
+    def within_band(self, condition: Condition) -> Condition:
         """To a method that never hears above the narrow band, a wider recording is the same."""
         if Band.WIDE in self.recipe.bands:
             return condition
         return replace(condition, bandwidth_hz=min(condition.bandwidth_hz, _NARROW_TOP_HZ))
 
-    def pool(self, voices: Sequence[Voice]) -> Voice:
+    def pool(self, voices: Sequence[VoiceFeatures]) -> VoiceFeatures:
         """Several takes of one voice, in the bands that they all fill."""
         if len(voices) == 1:
             return voices[0]
@@ -58,7 +58,7 @@ class Analyser:
             for band, method in self.methods.items()
             if all(band in voice.bands for voice in voices)
         }
-        return Voice(features, Condition.pooled([voice.condition for voice in voices]))
+        return VoiceFeatures(features, Condition.pooled([voice.condition for voice in voices]))
 
 
 def _pooled(method: Method, takes: Sequence[Arrays], seconds: Sequence[float]) -> Arrays:
@@ -75,7 +75,7 @@ def _pooled(method: Method, takes: Sequence[Arrays], seconds: Sequence[float]) -
 def fit_analyser(
     recipe: Recipe,
     background: Callable[[], Iterable[Speech]],
-    detector: Detector,
+    detector: VoiceActivityDetector,
     compute: Compute,
 ) -> Analyser:
     methods: dict[Band, Method] = {}

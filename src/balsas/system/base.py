@@ -1,18 +1,18 @@
-"""What workflows ask of a system, whichever kind it is."""
+"""What commands ask of a system, whichever kind it is."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from balsas.audio.detector import Detector
-from balsas.backend.evidence import Weighed, any_of
+from balsas.audio.detector import VoiceActivityDetector
+from balsas.backend.evidence import LogRatios, any_of
 from balsas.core.arrays import Array
 from balsas.core.errors import InputError
 from balsas.core.method import Recipe
 from balsas.core.speech import Speech
 from balsas.methods.registry import AnyRecipe
 from balsas.system.analyser import Analyser
-from balsas.system.voiceprint import Probe, Voice, Voiceprint
+from balsas.system.voiceprint import Probe, VoiceFeatures, Voiceprint
 
 
 class System(ABC):
@@ -31,24 +31,24 @@ class System(ABC):
         """Those that judge the voice."""
 
     @property
-    def detector(self) -> Detector:
+    def detector(self) -> VoiceActivityDetector:
         return self.analysers[0].detector
 
     @abstractmethod
-    def analyse(self, speech: Speech) -> Voice: ...
+    def analyse(self, speech: Speech) -> VoiceFeatures: ...
 
     @abstractmethod
-    def pool(self, voices: Sequence[Voice]) -> Voice:
+    def pool(self, voices: Sequence[VoiceFeatures]) -> VoiceFeatures:
         """Several takes of one voice as a single one."""
 
     @abstractmethod
-    def enrol(self, voice: Voice) -> Voiceprint: ...
+    def enrol(self, voice: VoiceFeatures) -> Voiceprint: ...
 
     @abstractmethod
-    def prepare(self, voice: Voice) -> Probe: ...
+    def prepare(self, voice: VoiceFeatures) -> Probe: ...
 
     @abstractmethod
-    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
+    def score(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> LogRatios:
         """`shift` is added to each log ratio before it is bounded."""
 
     @staticmethod
@@ -59,11 +59,11 @@ class System(ABC):
         """What else can be said of one pair, as fields of `Speaker`."""
         return {}
 
-    def agreement(self, first: Voice, second: Voice) -> float:
+    def agreement(self, first: VoiceFeatures, second: VoiceFeatures) -> float:
         """The unbounded log ratio of one pair; 0 if it cannot be scored."""
         known, probe = self.enrol(first), self.prepare(second)
         try:
-            return float(self.weigh([known], probe).score[0])
+            return float(self.score([known], probe).score[0])
         except InputError:
             return 0.0
 
@@ -81,8 +81,8 @@ class Analysing(System):
     def analysers(self) -> Sequence[Analyser]:
         return [self.analyser]
 
-    def analyse(self, speech: Speech) -> Voice:
+    def analyse(self, speech: Speech) -> VoiceFeatures:
         return self.analyser.analyse(speech)
 
-    def pool(self, voices: Sequence[Voice]) -> Voice:
+    def pool(self, voices: Sequence[VoiceFeatures]) -> VoiceFeatures:
         return self.analyser.pool(voices)

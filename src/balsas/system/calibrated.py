@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from balsas.backend.backend import Backend
-from balsas.backend.evidence import Weighed
+from balsas.backend.evidence import LogRatios
 from balsas.backend.scoring import Side
 from balsas.backend.tail import Tail
-from balsas.backend.takes import Take
+from balsas.backend.takes import TakeFeatures
 from balsas.core.arrays import Arrays, nest_all, unnest
 from balsas.core.method import Band, Timed
 from balsas.system.analyser import Analyser, by_common_band
 from balsas.system.base import Analysing
-from balsas.system.voiceprint import Probe, Voice, Voiceprint
+from balsas.system.voiceprint import Probe, VoiceFeatures, Voiceprint
 
 
 def packed(known: Voiceprint) -> Arrays:
@@ -32,30 +32,30 @@ class Calibrated(Analysing):
     fingerprint: str = ""
     shared_words: float | None = None
 
-    def prepare(self, voice: Voice) -> Probe:
-        condition = self.analyser.heard(voice.condition)
+    def prepare(self, voice: VoiceFeatures) -> Probe:
+        condition = self.analyser.within_band(voice.condition)
         sides = {
-            band.value: backend.scoring.prepare(Take(voice.bands[band], condition))
+            band.value: backend.scoring.prepare(TakeFeatures(voice.bands[band], condition))
             for band, backend in self.backends.items()
             if band in voice.bands
         }
         return Probe({band: side.features for band, side in sides.items()}, sides)
 
-    def enrol(self, voice: Voice) -> Voiceprint:
+    def enrol(self, voice: VoiceFeatures) -> Voiceprint:
         own, methods = self.prepare(voice), self.analyser.methods
         return Voiceprint(
             {b: methods[Band(b)].enrol(own.features[b]) for b in own.sides}, own.sides
         )
 
-    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
-        columns = np.empty((len(Weighed._fields), len(known)))
+    def score(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> LogRatios:
+        columns = np.empty((len(LogRatios._fields), len(known)))
         for band, rows in by_common_band([one.sides for one in known], probe.sides):
             scorer = self.analyser.methods[band].scorer([known[i].models[band] for i in rows])
             sides = [known[row].sides[band] for row in rows]
             raw, backend = scorer(probe.features[band]), self.backends[band]
             evidence = backend.scoring.evidence(raw, sides, probe.sides[band])
-            columns[:, rows] = backend.weigh(evidence, shift)
-        return Weighed(*columns)
+            columns[:, rows] = backend.score(evidence, shift)
+        return LogRatios(*columns)
 
     def pack(self, known: Voiceprint) -> Arrays:
         return packed(known)

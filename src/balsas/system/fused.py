@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from balsas.backend.evidence import Weighed
+from balsas.backend.evidence import LogRatios
 from balsas.backend.fusion import Weighting
 from balsas.backend.tail import Tail
 from balsas.core.arrays import Arrays, nest_all, unnest
@@ -16,7 +16,7 @@ from balsas.methods.fusion import Fusion
 from balsas.system.analyser import Analyser
 from balsas.system.base import System
 from balsas.system.calibrated import Calibrated
-from balsas.system.voiceprint import Probe, Voice, Voiceprint
+from balsas.system.voiceprint import Probe, VoiceFeatures, Voiceprint
 
 
 @dataclass(frozen=True)
@@ -38,46 +38,46 @@ class Fused(System):
     def analysers(self) -> Sequence[Analyser]:
         return [member.analyser for member in self.members]
 
-    def analyse(self, speech: Speech) -> Voice:
+    def analyse(self, speech: Speech) -> VoiceFeatures:
         parts, refusals = [], []
         for member in self.members:
             try:
                 parts.append(member.analyse(speech))
             except InputError as error:
-                parts.append(Voice({}, speech.condition))
+                parts.append(VoiceFeatures({}, speech.condition))
                 refusals.append(error)
         if len(refusals) == len(parts):
             raise refusals[0]
-        return Voice({}, speech.condition, tuple(parts))
+        return VoiceFeatures({}, speech.condition, tuple(parts))
 
-    def pool(self, voices: Sequence[Voice]) -> Voice:
+    def pool(self, voices: Sequence[VoiceFeatures]) -> VoiceFeatures:
         condition = Condition.pooled([voice.condition for voice in voices])
         parts = []
         for index, member in enumerate(self.members):
             own = [voice.member(index) for voice in voices if voice.member(index).bands]
-            parts.append(member.pool(own) if own else Voice({}, condition))
-        return Voice({}, condition, tuple(parts))
+            parts.append(member.pool(own) if own else VoiceFeatures({}, condition))
+        return VoiceFeatures({}, condition, tuple(parts))
 
-    def enrol(self, voice: Voice) -> Voiceprint:
+    def enrol(self, voice: VoiceFeatures) -> Voiceprint:
         return Voiceprint(
             members=tuple(m.enrol(voice.member(i)) for i, m in enumerate(self.members))
         )
 
-    def prepare(self, voice: Voice) -> Probe:
+    def prepare(self, voice: VoiceFeatures) -> Probe:
         return Probe(members=tuple(m.prepare(voice.member(i)) for i, m in enumerate(self.members)))
 
-    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
-        return self.weighting.weigh(self.opinions(known, probe), shift)
+    def score(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> LogRatios:
+        return self.weighting.score(self.opinions(known, probe), shift)
 
-    def opinions(self, known: Sequence[Voiceprint], probe: Probe) -> Weighed:
+    def opinions(self, known: Sequence[Voiceprint], probe: Probe) -> LogRatios:
         """With each field shaped (known, members)."""
-        columns = np.zeros((len(Weighed._fields), len(known), len(self.members)))
+        columns = np.zeros((len(LogRatios._fields), len(known), len(self.members)))
         for index, member in enumerate(self.members):
             rows = [row for row, one in enumerate(known) if one.members[index].sides]
             if probe.members[index].sides and rows:
                 own = [known[row].members[index] for row in rows]
-                columns[:, rows, index] = member.weigh(own, probe.members[index])
-        return Weighed(*columns)
+                columns[:, rows, index] = member.score(own, probe.members[index])
+        return LogRatios(*columns)
 
     def pack(self, known: Voiceprint) -> Arrays:
         return nest_all((i, member.pack(known.members[i])) for i, member in enumerate(self.members))

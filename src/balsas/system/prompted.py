@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from balsas.backend.evidence import Weighed
+from balsas.backend.evidence import LogRatios
 from balsas.core.arrays import Array
 from balsas.core.speech import Speech
 from balsas.methods.registry import AnyRecipe
 from balsas.methods.text.adapter import TextMethod
 from balsas.system.analyser import Analyser
 from balsas.system.base import System
-from balsas.system.voiceprint import Probe, Voice, Voiceprint
+from balsas.system.voiceprint import Probe, VoiceFeatures, Voiceprint
 
 # The check fails for about one right prompt in a hundred.
 _WRONG_WORDS_LLR = -np.log(100)
@@ -38,21 +38,21 @@ class Prompted(System):
     def analysers(self) -> Sequence[Analyser]:
         return self.voice.analysers
 
-    def analyse(self, speech: Speech) -> Voice:
+    def analyse(self, speech: Speech) -> VoiceFeatures:
         return replace(self.voice.analyse(speech), text=self.checker.extract(speech))
 
-    def pool(self, voices: Sequence[Voice]) -> Voice:
+    def pool(self, voices: Sequence[VoiceFeatures]) -> VoiceFeatures:
         return replace(self.voice.pool(voices), text=self.checker.pool([v.text for v in voices]))
 
-    def enrol(self, voice: Voice) -> Voiceprint:
+    def enrol(self, voice: VoiceFeatures) -> Voiceprint:
         return replace(self.voice.enrol(voice), text=self.checker.enrol(voice.text))
 
-    def prepare(self, voice: Voice) -> Probe:
+    def prepare(self, voice: VoiceFeatures) -> Probe:
         return replace(self.voice.prepare(voice), text=voice.text)
 
-    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
+    def score(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> LogRatios:
         right = np.array([self.checker.says_its_words(one.text, probe.text) for one in known])
-        found = self.voice.weigh(known, probe, shift + self.shift)
+        found = self.voice.score(known, probe, shift + self.shift)
 
         def overruled(values: Array) -> Array:
             return np.where(right, values, np.minimum(values, _WRONG_WORDS_LLR))
@@ -65,5 +65,5 @@ class Prompted(System):
         says_text = self.checker.says_its_words(known.text, probe.text)
         return {**self.voice.details(known, probe), "says_text": says_text}
 
-    def agreement(self, first: Voice, second: Voice) -> float:
+    def agreement(self, first: VoiceFeatures, second: VoiceFeatures) -> float:
         return self.voice.agreement(first, second)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from balsas.backend.evidence import Weighed
+from balsas.backend.evidence import LogRatios
 from balsas.core.arrays import Array
 from balsas.core.method import Band
 from balsas.system.analyser import Analyser, by_common_band
 from balsas.system.base import Analysing, System
-from balsas.system.voiceprint import Probe, Voice, Voiceprint
+from balsas.system.voiceprint import Probe, VoiceFeatures, Voiceprint
 
 
 @dataclass(frozen=True)
@@ -18,27 +18,27 @@ class Raw(Analysing):
     analyser: Analyser
     calibrated: System | None = None
 
-    def enrol(self, voice: Voice) -> Voiceprint:
+    def enrol(self, voice: VoiceFeatures) -> Voiceprint:
         methods = self.analyser.methods
         return Voiceprint(
             {band: methods[Band(band)].enrol(own) for band, own in voice.bands.items()}
         )
 
-    def prepare(self, voice: Voice) -> Probe:
+    def prepare(self, voice: VoiceFeatures) -> Probe:
         return Probe(voice.bands)
 
-    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
+    def score(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> LogRatios:
         scores = np.empty(len(known))
         for band, rows in by_common_band([one.models for one in known], probe.features):
             scorer = self.analyser.methods[band].scorer([known[row].models[band] for row in rows])
             scores[rows] = scorer(probe.features[band])
-        return Weighed(scores, scores, np.ones(len(known)), *np.zeros((2, len(known))))
+        return LogRatios(scores, scores, np.ones(len(known)), *np.zeros((2, len(known))))
 
     @staticmethod
     def any_of(llrs: Array) -> Array:
         highest: Array = llrs.max(axis=0)
         return highest
 
-    def agreement(self, first: Voice, second: Voice) -> float:
+    def agreement(self, first: VoiceFeatures, second: VoiceFeatures) -> float:
         """Without a calibration nothing can vouch that two takes hold one voice."""
         return self.calibrated.agreement(first, second) if self.calibrated else 0.0

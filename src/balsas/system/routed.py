@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from balsas.backend.evidence import Weighed
+from balsas.backend.evidence import LogRatios
 from balsas.core.arrays import Array, Arrays, nest, unnest
 from balsas.core.method import VECTOR, Band, Compute
 from balsas.core.speech import Speech
@@ -19,7 +19,7 @@ from balsas.system.base import System
 from balsas.system.calibrated import Calibrated
 from balsas.system.fused import Fused
 from balsas.system.storage import Stored, load_system
-from balsas.system.voiceprint import Probe, Voice, Voiceprint
+from balsas.system.voiceprint import Probe, VoiceFeatures, Voiceprint
 
 _OWN, _ROUTE, _SHIFT = "own", "route", "shift"
 _BAND_WEIGHTS = {Band.NARROW: 0.5, Band.WIDE: 1.0}
@@ -47,33 +47,33 @@ class Routed(System):
     def analysers(self) -> Sequence[Analyser]:
         return self.own.analysers
 
-    def analyse(self, speech: Speech) -> Voice:
+    def analyse(self, speech: Speech) -> VoiceFeatures:
         route = self.router.analyse(speech) if self.router else None
         return replace(self.own.analyse(speech), route=route)
 
-    def pool(self, voices: Sequence[Voice]) -> Voice:
+    def pool(self, voices: Sequence[VoiceFeatures]) -> VoiceFeatures:
         routes = [one.route for one in voices if one.route]
         return replace(
             self.own.pool(voices), route=self.router.pool(routes) if self.router else None
         )
 
-    def enrol(self, voice: Voice) -> Voiceprint:
+    def enrol(self, voice: VoiceFeatures) -> Voiceprint:
         route = self.route_of_voice(voice).astype(np.float16) if self.router else None
         return replace(self.own.enrol(voice), route=route)
 
-    def prepare(self, voice: Voice) -> Probe:
+    def prepare(self, voice: VoiceFeatures) -> Probe:
         probe = self.own.prepare(voice)
         if self.router:
             return replace(probe, route=self.route_of_voice(voice))
         guided = probe if self._member is None else probe.members[self._member]
         return replace(probe, route=self._stacked(guided.features))
 
-    def weigh(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> Weighed:
-        columns = np.empty((len(Weighed._fields), len(known)))
+    def score(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> LogRatios:
+        columns = np.empty((len(LogRatios._fields), len(known)))
         for own in {one.shift for one in known}:
             rows = [row for row, one in enumerate(known) if one.shift == own]
-            columns[:, rows] = self.own.weigh([known[row] for row in rows], probe, shift + own)
-        return Weighed(*columns)
+            columns[:, rows] = self.own.score([known[row] for row in rows], probe, shift + own)
+        return LogRatios(*columns)
 
     def as_probe(self, known: Voiceprint) -> Probe | None:
         """Only where a voiceprint is all that its features were: one vector."""
@@ -105,9 +105,9 @@ class Routed(System):
             (known if self._member is None else known.members[self._member]).models
         )
 
-    def route_of_voice(self, voice: Voice) -> Array:
+    def route_of_voice(self, voice: VoiceFeatures) -> Array:
         if voice.route:
-            voice = Voice(voice.route.bands, voice.condition)
+            voice = VoiceFeatures(voice.route.bands, voice.condition)
         elif self._member is not None:
             voice = voice.member(self._member)
         return self._stacked(self._guide.prepare(voice).features)

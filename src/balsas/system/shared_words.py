@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from balsas.formats.archive import read_archive
+from balsas.formats.npz import read_npz
 from balsas.parameters import parameter_file
 
 SHARED_WORDS = "shared-words"
@@ -10,4 +10,4 @@ SHARED_WORDS = "shared-words"
 
 @cache
 def shipped_shifts() -> dict[str, float]:
-    return dict(read_archive(parameter_file(SHARED_WORDS), SHARED_WORDS)[0]["shifts"])
+    return dict(read_npz(parameter_file(SHARED_WORDS), SHARED_WORDS)[0]["shifts"])

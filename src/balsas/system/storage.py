@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from balsas.audio.detector import Detector, shipped_detector
+from balsas.audio.detector import VoiceActivityDetector, shipped_detector
 from balsas.backend.backend import Backend
 from balsas.backend.fusion import Weighting
 from balsas.backend.tail import Tail
 from balsas.core.arrays import Array, Arrays, nest, unnest
 from balsas.core.errors import UsageError
 from balsas.core.method import Compute, Recipe
-from balsas.formats.archive import archive_bytes, not_an_archive, read_archive, write_archive
+from balsas.formats.npz import not_our_npz, npz_bytes, read_npz, write_npz
 from balsas.methods.fusion import Fusion
 from balsas.methods.registry import make_recipe, settings_of
 from balsas.parameters import parameter_file
@@ -40,21 +40,21 @@ def save_system(path: Path, system: Stored, *, shipped: bool = False) -> str:
     header["fingerprint"] = digest.hexdigest()[:16]
     if shipped:
         arrays = {k: v for k, v in arrays.items() if not k.startswith(("detector/", "members/"))}
-    write_archive(path, _KIND, header, arrays)
+    write_npz(path, _KIND, header, arrays)
     return str(header["fingerprint"])
 
 
 def system_bytes(system: Stored) -> bytes:
     """A whole copy of a system that was loaded, for a store to carry."""
     header, arrays = _contents(system)
-    return archive_bytes(_KIND, {**header, "fingerprint": system.fingerprint}, arrays)
+    return npz_bytes(_KIND, {**header, "fingerprint": system.fingerprint}, arrays)
 
 
 def load_system(path: Path, compute: Compute, content: bytes | None = None) -> Stored:
-    header, arrays = read_archive(path, _KIND, content)
+    header, arrays = read_npz(path, _KIND, content)
     try:
         weights = unnest("detector", arrays)
-        detector = Detector.restore(weights) if weights else shipped_detector()
+        detector = VoiceActivityDetector.restore(weights) if weights else shipped_detector()
         recipe = make_recipe(header["method"], header["settings"])
         own = {"fingerprint": header["fingerprint"], "shared_words": header.get("shared_words")}
         if isinstance(recipe, Recipe):
@@ -70,7 +70,7 @@ def load_system(path: Path, compute: Compute, content: bytes | None = None) -> S
         weighting = Weighting(**unnest("weighting", arrays))
         return Fused(recipe, members, weighting, Tail(**unnest("tail", arrays)), **own)
     except (KeyError, TypeError, UsageError) as error:
-        raise not_an_archive(path, _KIND) from error
+        raise not_our_npz(path, _KIND) from error
 
 
 def load_members(fusion: Fusion, compute: Compute, folder: Path) -> list[Calibrated]:
@@ -110,7 +110,9 @@ def _arrays(system: Stored) -> dict[str, Array]:
     return arrays
 
 
-def _restore(recipe: Recipe, arrays: Arrays, detector: Detector, compute: Compute) -> Calibrated:
+def _restore(
+    recipe: Recipe, arrays: Arrays, detector: VoiceActivityDetector, compute: Compute
+) -> Calibrated:
     methods, backends = {}, {}
     for band in recipe.bands:
         if stored := unnest(f"{band}/backend", arrays):

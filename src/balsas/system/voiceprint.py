@@ -13,21 +13,23 @@ from balsas.core.words import Words
 
 
 @dataclass(frozen=True)
-class Voice:
+class VoiceFeatures:
     """The features of one person's speech. Each kind of system fills in its own fields."""
 
     bands: Mapping[str, Arrays]  # a method's, in each band that the speech fills
     condition: Condition
-    members: tuple["Voice", ...] = ()  # a fusion's
-    route: "Voice | None" = None  # those that a store's index goes by, if the method has no vector
+    members: tuple["VoiceFeatures", ...] = ()  # a fusion's
+    route: "VoiceFeatures | None" = (
+        None  # those that a store's index goes by, if the method has no vector
+    )
     text: Arrays = field(default_factory=dict)  # those that check given words
 
-    def member(self, index: int) -> "Voice":
+    def member(self, index: int) -> "VoiceFeatures":
         """The features of one member of a fusion, which are empty if it could make none."""
         bands = self.members[index].bands if index < len(self.members) else {}
-        return Voice(bands, self.condition)
+        return VoiceFeatures(bands, self.condition)
 
-    def saying(self, words: Words) -> "Voice":
+    def saying(self, words: Words) -> "VoiceFeatures":
         """The same features, marked with the words that were spoken."""
         if not words:
             return self

@@ -82,7 +82,7 @@ def rebuild(
     threads: options.Threads = None,
 ) -> None:
     """Train the shipped speech detector and systems again."""
-    from balsas.workflows.training.rebuild import rebuild
+    from balsas.training.rebuild import rebuild
 
     with refusals(False), progress_bars() as progress:
         validations = rebuild(data, output, only=only or (), threads=threads, progress=progress)

@@ -44,7 +44,7 @@ _PITCH_FRAME = 640
 
 
 @dataclass(frozen=True)
-class Analysis:
+class FrameAnalysis:
     """One stretch of samples. NaN marks a frame that lacks a feature."""
 
     samples: Array
@@ -139,15 +139,15 @@ class Analysis:
         return np.hstack([np.nan_to_num(frequencies, nan=np.pi), np.nan_to_num(widths)])
 
 
-_TABLES: dict[Feature, Callable[[Analysis], Array]] = {
+_TABLES: dict[Feature, Callable[[FrameAnalysis], Array]] = {
     "mfcc": lambda analysis: analysis.mel_cepstra[:, 1:],
     "lpc": lambda analysis: analysis._predictor,
     "lpcc": lambda analysis: lpcc(analysis._predictor, analysis._order),
     "lsf": lambda analysis: line_spectral_frequencies(analysis._predictor),
-    "plp": Analysis._plp,
-    "wavelets": Analysis._wavelets,
+    "plp": FrameAnalysis._plp,
+    "wavelets": FrameAnalysis._wavelets,
     "formants": lambda analysis: analysis._in_mel(formants),
     "antiformants": lambda analysis: analysis._in_mel(antiformants),
     "pitch": lambda analysis: np.log(analysis.pitch())[:, None],
-    "group-delay": Analysis._peaks,
+    "group-delay": FrameAnalysis._peaks,
 }

@@ -17,7 +17,7 @@ from balsas.features.cepstrum import Scale, Shape
 from balsas.features.denoising import suppress_noise
 from balsas.features.dynamics import deltas, double_deltas, stack_frames, subtract_mean
 from balsas.features.frames import Window, loud_frames
-from balsas.methods.frames.analysis import Analysis, Feature
+from balsas.methods.frames.analysis import Feature, FrameAnalysis
 
 Features = tuple[Feature, ...]
 Coefficients = Annotated[int, Between(0, 60)]  # 0 for the band's usual number
@@ -63,7 +63,7 @@ class FrontEnd:
 
     def table(self, block: Block, band: Band) -> Array:
         """A row for every frame of the block, pauses included."""
-        analysis = Analysis(
+        analysis = FrameAnalysis(
             suppress_noise(block.samples, RATE) if self.denoise else block.samples,
             band,
             self.coefficients,

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from balsas.core.arrays import Array, Arrays
+from balsas.core.pooling import CellStatistics, cell_members, gather_cells
 from balsas.core.speech import Speech
-from balsas.core.trace import Trace, cell_members, gather_cells
 from balsas.dsp.framing import regroup
 from balsas.features.filterbank import log_energies
 from balsas.methods.neural.described import PIECE_FRAMES
@@ -44,11 +44,11 @@ class ChunkEmbedder:
         if speech.pooled and speech.pooled.network == self.network:
             sums = speech.pooled.sums
         else:
-            sums = self.trace(speech, np.array([0, np.inf])).sums[0]
+            sums = self.cell_statistics(speech, np.array([0, np.inf])).sums[0]
         statistics = _pooled(sums[None])
         return self.tail(statistics)[0], statistics[0]
 
-    def trace(self, speech: Speech, edges: Array) -> Trace:
+    def cell_statistics(self, speech: Speech, edges: Array) -> CellStatistics:
         """Cells count frames of context, which are those of the speech unless it is brief."""
         # Handing over chunks costs more than it saves on short files, which run side by side.
         spread = self.executor.map if speech.condition.speech_seconds > self.spread_from else map
@@ -59,7 +59,7 @@ class ChunkEmbedder:
                 yield from spread(partial(self._moments, edges - start), _batches(piece))
                 start += len(piece)
 
-        return Trace(gather_cells(parts(), len(edges) - 1), self._embed_sums, self.network)
+        return CellStatistics(gather_cells(parts(), len(edges) - 1), self._embed_sums, self.network)
 
     def parameters(self) -> Arrays:
         return self.stored

@@ -13,9 +13,9 @@ from balsas.core.errors import InputError
 from balsas.core.method import Band
 from balsas.core.speech import HOP, Block
 from balsas.dsp.framing import frame
-from balsas.formats.archive import read_archive, write_archive
+from balsas.formats.npz import read_npz, write_npz
 from balsas.learn.mixture import FRAMES_PER_COMPONENT, Mixture
-from balsas.methods.frames.analysis import Analysis
+from balsas.methods.frames.analysis import FrameAnalysis
 from balsas.methods.phonetic.labels import NON_SPEECH
 from balsas.parameters import parameter_file
 
@@ -26,7 +26,7 @@ _FRAME_SECONDS = 0.02
 
 def classifier_input(block: Block, band: Band) -> Array:
     """Each 20 ms frame's level in dB below the loud speech, and its 13 MFCCs."""
-    cepstra = Analysis(block.samples, band, 13, _FRAME_SECONDS).mel_cepstra[:, 1:]
+    cepstra = FrameAnalysis(block.samples, band, 13, _FRAME_SECONDS).mel_cepstra[:, 1:]
     frames = frame(block.samples, length=2 * HOP, hop=HOP)
     levels = 10 * np.log10(np.vecdot(frames, frames) + 1e-12)
     spoken = np.flatnonzero(block.is_speech[: len(levels)])
@@ -68,9 +68,9 @@ class Classifier:
 
 def save_classifiers(path: Path, classifiers: Mapping[Band, Classifier]) -> None:
     arrays = nest_all((band, found.parameters()) for band, found in classifiers.items())
-    write_archive(path, NAME, {}, arrays)
+    write_npz(path, NAME, {}, arrays)
 
 
 @cache
 def shipped_classifier(band: Band) -> Classifier:
-    return Classifier.restore(unnest(band, read_archive(parameter_file(NAME), NAME)[1]))
+    return Classifier.restore(unnest(band, read_npz(parameter_file(NAME), NAME)[1]))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
 
+from balsas.archive.results import Search
 from balsas.audio.export import playable
 from balsas.audio.source import as_source
 from balsas.server import forms
@@ -11,14 +12,13 @@ from balsas.server.responses import returning
 from balsas.server.routes.recordings import WAV
 from balsas.server.service import AsJob, Served
 from balsas.server.uploads import Uploads
-from balsas.workflows.archive.results import Search
 
 router = APIRouter(tags=["archive"])
 
 
 @router.post("/search", responses=returning(Search))
 async def search(
-    form: Annotated[forms.Search, forms.MULTIPART], service: Served, job: AsJob = False
+    form: Annotated[forms.SearchForm, forms.MULTIPART], service: Served, job: AsJob = False
 ) -> Response:
     """The recordings in which a voice speaks. Hits are leads, not evidence."""
     archive = service.need_archive()

@@ -11,28 +11,28 @@ from fastapi import APIRouter, Response, UploadFile
 
 from balsas.audio.decoding import decode_tracks
 from balsas.audio.source import MediaSource
+from balsas.case.case_file import toml_text
+from balsas.case.results import CaseResult
 from balsas.core.settings import parse_pairs
-from balsas.formats.case import toml_text
 from balsas.server import forms
 from balsas.server.errors import RefusalError
 from balsas.server.jobs import Job, Status
 from balsas.server.responses import as_json, returning
 from balsas.server.service import Served, Service
 from balsas.server.uploads import Uploads
-from balsas.workflows.case.results import CaseResult
 
 router = APIRouter(tags=["jobs"])
 
 
 @router.post("/cases", status_code=202, responses={202: {"model": Status}})
-async def run_case(form: Annotated[forms.Case, forms.MULTIPART], service: Served) -> Response:
+async def run_case(form: Annotated[forms.CaseForm, forms.MULTIPART], service: Served) -> Response:
     """Validate on one of the server's populations, compare, and write a report. Always a job."""
     if form.population not in service.populations:
         known = ", ".join(service.populations) or "none; start it with --population NAME=FOLDER"
         raise RefusalError(404, "unknown_population", f"this server's populations are {known}")
 
     def work(uploads: Uploads, job: Job) -> CaseResult:
-        from balsas.workflows.case.run import run_case  # it brings the plotting libraries
+        from balsas.case.run import run_case  # it brings the plotting libraries
 
         path = _write_case(form, uploads, service)
         return run_case(path, job.output, threads=service.threads, progress=job.progress)
@@ -76,7 +76,7 @@ def _output(service: Service, key: str) -> Path:
     return job.output
 
 
-def _write_case(form: forms.Case, uploads: Uploads, service: Service) -> Path:
+def _write_case(form: forms.CaseForm, uploads: Uploads, service: Service) -> Path:
     """Every path in it is the server's own."""
 
     def exhibit(upload: UploadFile, side: str) -> dict[str, str]:

@@ -5,15 +5,15 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Response
 
 from balsas.audio.export import playable
+from balsas.comparison import compare as comparing
 from balsas.core.results import Comparison, Diarization
+from balsas.inspection import diarize as diarizing
+from balsas.inspection import inspect as inspecting
 from balsas.methods.registry import BUILT_IN
 from balsas.server import forms
 from balsas.server.responses import returning
 from balsas.server.service import AsJob, Served
 from balsas.server.uploads import Uploads
-from balsas.workflows import compare as comparing
-from balsas.workflows import diarize as diarizing
-from balsas.workflows import inspect as inspecting
 
 router = APIRouter(tags=["recordings"])
 
@@ -24,7 +24,7 @@ _PREVIEW_SECONDS = 3600
 
 @router.post("/compare", responses=returning(Comparison))
 async def compare(
-    form: Annotated[forms.Compare, forms.MULTIPART], service: Served, job: AsJob = False
+    form: Annotated[forms.CompareForm, forms.MULTIPART], service: Served, job: AsJob = False
 ) -> Response:
     """Weigh whether the known speaker talks in the questioned recording."""
 
@@ -46,7 +46,7 @@ async def compare(
 
 @router.post("/inspect", responses=returning(inspecting.Inspection))
 async def inspect(
-    form: Annotated[forms.Audio, forms.MULTIPART], service: Served, job: AsJob = False
+    form: Annotated[forms.AudioForm, forms.MULTIPART], service: Served, job: AsJob = False
 ) -> Response:
     """A recording's format, net speech and condition."""
     return await service.answer(
@@ -56,7 +56,7 @@ async def inspect(
 
 @router.post("/diarize", responses=returning(Diarization))
 async def diarize(
-    form: Annotated[forms.Diarize, forms.MULTIPART], service: Served, job: AsJob = False
+    form: Annotated[forms.DiarizeForm, forms.MULTIPART], service: Served, job: AsJob = False
 ) -> Response:
     """Who spoke when. Every other route numbers the voices alike."""
 
@@ -73,7 +73,7 @@ async def diarize(
 
 
 @router.post("/preview", response_class=Response, responses=WAV)
-async def preview(form: Annotated[forms.Preview, forms.MULTIPART], service: Served) -> Response:
+async def preview(form: Annotated[forms.PreviewForm, forms.MULTIPART], service: Served) -> Response:
     """Up to the first hour of any recording as WAV, for a browser to play."""
 
     def work(uploads: Uploads) -> Response:

@@ -7,12 +7,12 @@ from fastapi import APIRouter, Request, Response
 from balsas.core.errors import BalsasError
 from balsas.core.names import clean_name
 from balsas.core.settings import parse_pairs
+from balsas.gallery import results
 from balsas.server import forms
 from balsas.server.errors import RefusalError
 from balsas.server.responses import as_json, returning
 from balsas.server.service import AsJob, Client, Served
 from balsas.server.uploads import Uploads
-from balsas.workflows.gallery import results
 
 router = APIRouter(tags=["gallery"])
 
@@ -34,7 +34,7 @@ def get_speaker(name: str, service: Served) -> Response:
 @router.post(_SPEAKER, responses=returning(results.Enrolment))
 async def enroll(
     name: str,
-    form: Annotated[forms.Enroll, forms.MULTIPART],
+    form: Annotated[forms.EnrollForm, forms.MULTIPART],
     service: Served,
     client: Client,
     job: AsJob = False,
@@ -60,7 +60,7 @@ async def enroll(
 
 @router.patch(_SPEAKER)
 def rename(
-    name: str, form: Annotated[forms.Rename, forms.MULTIPART], service: Served, client: Client
+    name: str, form: Annotated[forms.RenameForm, forms.MULTIPART], service: Served, client: Client
 ) -> Response:
     """Give a speaker the form's name."""
     service.audit.check()
@@ -87,14 +87,14 @@ def remove(
 
 
 @router.post("/prompt", responses=returning(results.Prompt))
-def prompt(form: Annotated[forms.Prompt, forms.MULTIPART], service: Served) -> Response:
+def prompt(form: Annotated[forms.PromptForm, forms.MULTIPART], service: Served) -> Response:
     """Random digits for a caller to say. Send the `prompt` to /v1/verify."""
     return as_json(service.gallery.prompt(form.name))
 
 
 @router.post("/verify", responses=returning(results.Verification))
 async def verify(
-    form: Annotated[forms.Verify, forms.MULTIPART],
+    form: Annotated[forms.VerifyForm, forms.MULTIPART],
     request: Request,
     service: Served,
     client: Client,
@@ -131,7 +131,7 @@ async def verify(
 
 @router.post("/identify", responses=returning(results.Identification))
 async def identify(
-    form: Annotated[forms.Identify, forms.MULTIPART], service: Served, job: AsJob = False
+    form: Annotated[forms.IdentifyForm, forms.MULTIPART], service: Served, job: AsJob = False
 ) -> Response:
     """Name each voice, or say that it is unknown."""
 

@@ -1,0 +1,232 @@
+"""A case's exhibits: their facts, the speech that is used, and the checks before any score."""
+
+from collections import Counter
+from dataclasses import astuple, dataclass, replace
+from itertools import product
+from pathlib import Path
+
+from balsas.audio.recording import CLIPPED_SHARE, Recording, read_recording
+from balsas.audio.source import MediaSource, as_source
+from balsas.backend.shared_channel import PROBABLY_SHARED
+from balsas.case.case_file import ExhibitEntry
+from balsas.case.results import ExhibitRecord, Flag, VoiceRecord
+from balsas.core.errors import InputError, UsageError
+from balsas.core.findings import warnings_of
+from balsas.core.speech import Condition
+from balsas.diarization.voice import Voice
+from balsas.formats.label import Label
+from balsas.pipeline.exhibits import Opened
+from balsas.pipeline.labelled import Labels
+from balsas.pipeline.pairing import Pending, pair_off
+from balsas.pipeline.roles import Part, Role
+from balsas.pipeline.selection import Choice
+from balsas.pipeline.sharing import Shared
+from balsas.pipeline.voices import check_one_person, is_own_speech, one_take, own_speech_error
+from balsas.system.base import System
+from balsas.system.calibrated import Calibrated
+from balsas.system.voiceprint import VoiceFeatures
+
+LEAST_SECONDS = 3.0
+_LEAST_PART_SECONDS = 1.5  # for one of several known exhibits to count
+_AMPLE_SECONDS = {True: 30.0, False: 10.0}  # known, and questioned
+_AMPLE_SNR_DB = 10.0
+_UNSUITABLE = ("no_speech", "too_short")
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    id: str
+    entry: ExhibitEntry
+    recording: Recording
+    sha256: str
+    used: list[Voice]
+    features: list[VoiceFeatures]  # of those, by the shipped system
+    left_out: list[Voice]
+    warnings: list[str]
+    diarizer: str = ""
+    shared_seconds: float = 0.0  # that the other side holds too, and that are left out
+
+    @property
+    def condition(self) -> Condition:
+        pooled = Condition.pooled([found.speech.condition for found in self.used])
+        return Condition(*(round(value, 2) for value in astuple(pooled)))
+
+    @property
+    def is_clipped(self) -> bool:
+        return bool(self.recording.clipped_share > CLIPPED_SHARE)
+
+    def record(self) -> ExhibitRecord:
+        track, entry = self.recording.tracks[0], self.entry
+        is_chosen = entry.intervals or entry.labels or entry.speaker or entry.channel is not None
+        return ExhibitRecord(
+            self.id,
+            entry.path,
+            self.sha256,
+            track.container,
+            track.codec,
+            track.rate,
+            len(self.recording.channels),
+            round(self.recording.seconds, 3),
+            round(self.recording.clipped_share, 5),
+            self.condition if self.used else None,
+            "examiner" if is_chosen else "program",
+            [
+                VoiceRecord(
+                    one.name or "voice-1",
+                    one.speech.channel,
+                    one.seconds,
+                    [*one.speech.intervals],
+                    used,
+                )
+                for used, voices in ((True, self.used), (False, self.left_out))
+                for one in voices
+            ],
+        )
+
+
+@dataclass(frozen=True)
+class Submitted:
+    """An exhibit before its voices are found. It has no `opened` if it holds too little speech."""
+
+    id: str
+    entry: ExhibitEntry
+    recording: Recording
+    sha256: str
+    opened: Opened | None
+    unsuitable: str = ""
+
+    @property
+    def is_known(self) -> bool:
+        return self.id.startswith("K")
+
+
+def submit(
+    name: str, entry: ExhibitEntry, path: Path, labels: Path | None, system: System
+) -> Submitted:
+    source = as_source(path)
+    if not (isinstance(source, MediaSource) and isinstance(source.content, Path)):
+        raise InputError("unreadable", f"{path}: an exhibit must be a file")
+    sha256, recording = source.sha256(), read_recording(source, system.detector)
+    read = None if labels is None else Labels.read(labels, [source.name])
+    if entry.intervals:
+        marked = [Label(start, end, "") for start, end in entry.intervals]
+        read = Labels(Path(f"`intervals` of {name}"), marked, Counter())
+    found = Submitted(name, entry, recording, sha256, None)
+    role = Role(
+        Part.KNOWN if found.is_known else Part.SEARCHED,
+        (),
+        Choice(entry.channel, entry.speaker, read),
+    )
+    try:
+        return replace(found, opened=Opened.of(system, recording, role, sha256))
+    except (InputError, UsageError) as error:
+        return replace(found, unsuitable=_unsuitable(error))
+
+
+def examine(exhibit: Submitted, pending: Pending | None, system: System) -> Exhibit:
+    """Too little speech is an outcome, not an error: `used` is then empty."""
+    recording, is_known, heard = exhibit.recording, exhibit.is_known, None
+    warnings = [*warnings_of(recording.findings), exhibit.unsuitable]
+    try:
+        if heard := pending.analyse() if pending else None:
+            warnings = warnings_of(heard.findings)
+            if is_known:  # its channels must hold one voice, and the clearest will do
+                one_take(recording.name, heard.voices, heard.features, system)
+    except (InputError, UsageError) as error:
+        warnings[-1:], heard = [_unsuitable(error)], None
+    found, voices = (heard.voices, heard.features) if heard else ([], [])
+    rows = [row for row, one in enumerate(found) if one.seconds >= LEAST_SECONDS]
+    if is_known and found:
+        best = max(range(len(found)), key=lambda row: found[row].speech.condition.snr_db)
+        rows = [best] * (found[best].seconds >= _LEAST_PART_SECONDS)
+    shared = pending.shared if pending else Shared()
+    if is_known and rows and is_own_speech(recording, shared, found[rows[0]], system):
+        raise own_speech_error(recording.name, shared)
+    return Exhibit(
+        exhibit.id,
+        exhibit.entry,
+        recording,
+        exhibit.sha256,
+        [found[row] for row in rows],
+        [voices[row] for row in rows],
+        [one for row, one in enumerate(found) if row not in rows],
+        warnings,
+        heard.diarizer if heard else "",
+        sum(one.end - one.start for one in shared.stretches),
+    )
+
+
+def _unsuitable(error: InputError | UsageError) -> str:
+    if error.code not in _UNSUITABLE:
+        raise in_case_terms(error) from None
+    return str(error)
+
+
+def in_case_terms(error: InputError | UsageError) -> InputError:
+    message = error.message
+    for key in ("speaker", "labels", "channel"):
+        message = message.replace(f"--known-{key}", f"`{key}`")
+    return InputError(error.code, message.replace("pass --force", "set `force = true`"))
+
+
+def distinct_known(known: list[Exhibit], system: System, force: bool) -> list[Exhibit]:
+    """Those with speech, once each, provided that they hold one person or `force` says so."""
+    usable = [
+        *{(one.sha256, one.used[0].speech.intervals): one for one in known if one.used}.values()
+    ]
+    if not force:
+        names = [one.recording.name for one in usable]
+        try:
+            check_one_person(
+                names, [e.used[0] for e in usable], [e.features[0] for e in usable], system
+            )
+        except InputError as error:
+            raise in_case_terms(error) from None
+    return usable
+
+
+def pair_exhibits(exhibits: list[Submitted]) -> list[Pending | None]:
+    """The known ones come first. One recording on both sides is refused."""
+    known, questioned = (
+        [one for one in exhibits if one.is_known == side] for side in (True, False)
+    )
+    for first, second in product(known, questioned):
+        if first.sha256 == second.sha256:
+            pair = f"{first.recording.name} and {second.recording.name}"
+            raise InputError("shared_audio", f"{pair}: are the same recording")
+    pending = pair_off(
+        *([one.opened for one in side if one.opened] for side in (known, questioned))
+    )
+    for one in (one for one in pending if one.findings):
+        raise InputError("shared_audio", f"{one.opened.name}: is a copy of a known recording")
+    rest = iter(pending)
+    return [next(rest) if one.opened else None for one in exhibits]
+
+
+def flags_of(exhibits: list[Exhibit], is_known: bool) -> list[Flag]:
+    """For one side of a comparison."""
+    names = ", ".join(one.id for one in exhibits)
+    lengths = [found.seconds for one in exhibits for found in one.used]
+    flags = []
+    if (seconds := sum(lengths)) < LEAST_SECONDS:
+        heard = max((found.seconds for one in exhibits for found in one.left_out), default=0.0)
+        flags.append(Flag("too_little_speech", names, max(seconds, heard)))
+    elif (seconds := seconds if is_known else min(lengths)) < _AMPLE_SECONDS[is_known]:
+        flags.append(Flag("short_known" if is_known else "short_questioned", names, seconds))
+    for one in (one for one in exhibits if one.used):
+        if one.condition.snr_db < _AMPLE_SNR_DB:
+            flags.append(Flag("noisy", one.id, one.condition.snr_db))
+        if one.shared_seconds:
+            flags.append(Flag("shared_audio", one.id, one.shared_seconds))
+        if one.is_clipped:
+            flags.append(Flag("clipped", one.id, 100 * one.recording.clipped_share))
+        if one.left_out and not is_known:
+            flags.append(Flag("brief_voices", one.id, len(one.left_out)))
+    return flags
+
+
+def share_a_distortion(system: Calibrated, known: list[Exhibit], questioned: Exhibit) -> bool:
+    """A rare one, such as a changed speed, which the simulation does not reproduce."""
+    enrolled = system.enrol(system.pool([one.features[0] for one in known]))
+    probes = map(system.prepare, questioned.features)
+    return any(system.score([enrolled], probe).shared[0] > PROBABLY_SHARED for probe in probes)

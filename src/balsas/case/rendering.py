@@ -1,0 +1,119 @@
+"""The population's recordings, brought to the conditions and lengths of the exhibits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from balsas.audio.detector import VoiceActivityDetector
+from balsas.audio.parts import part_of
+from balsas.audio.recording import read_recording
+from balsas.audio.source import SampleSource
+from balsas.case.exhibits import Exhibit
+from balsas.core.arrays import Array
+from balsas.core.parallel import map_in_order
+from balsas.core.speech import FRAME_RATE, RATE, Condition, Speech
+from balsas.simulation.matching import MatchedChain
+from balsas.training.takes import Session, generator_for, read_session
+
+_GROSS = 1.2  # seconds of recording for each second of speech
+_MOST_SECONDS = {True: 90.0, False: 60.0}  # known, and questioned; more changes little
+_FILL_SECONDS, _MOST_PROBES = 30, 5
+_PILOTS, _PILOT_SECONDS = 8, 8
+_LEAST_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Target:
+    """One exhibit's condition. `lengths` has the net seconds of each of its voices."""
+
+    exhibit: Exhibit
+    match: MatchedChain
+    lengths: list[float]
+
+
+@dataclass(frozen=True)
+class Rendered:
+    known: list[Speech]  # a part for each known exhibit, or none
+    questioned: list[Speech]
+
+
+@dataclass(frozen=True)
+class Renderer:
+    detector: VoiceActivityDetector
+    noises: Sequence[Array]
+    warn: Callable[[str], None]
+    threads: int
+
+    def pilots(self, sessions: Sequence[Session]) -> list[Array]:
+        some = sessions[:: max(len(sessions) // _PILOTS, 1)][:_PILOTS]
+        return [clip for one in some if len(clip := self._read(one, _PILOT_SECONDS))]
+
+    def target(self, exhibit: Exhibit, pilots: Sequence[Array]) -> Target:
+        def measure(match: MatchedChain) -> Condition | None:
+            def hear(number: int) -> Speech | None:
+                return self._hear(pilots[number], match, np.random.default_rng(number), np.inf)
+
+            heard = [one for one in map_in_order(hear, range(len(pilots)), self.threads) if one]
+            return median_condition([one.condition for one in heard]) if heard else None
+
+        track, codec = exhibit.recording.tracks[0], exhibit.entry.codec
+        guess = MatchedChain.guess(
+            exhibit.condition,
+            codec.casefold() if codec else track.codec,
+            track.rate,
+            0 if codec else track.bit_rate // track.channels,
+            is_clipped=exhibit.is_clipped,
+        )
+        lengths = [found.seconds for found in exhibit.used]
+        return Target(exhibit, guess.tuned(exhibit.condition, measure), lengths)
+
+    def render(self, session: Session, known: Sequence[Target], questioned: Target) -> Rendered:
+        """The two sides overlap, which is harmless: one session's takes never meet in a trial."""
+        parts = np.array([target.lengths[0] for target in known])
+        parts *= min(1, _MOST_SECONDS[True] / parts.sum())
+        rng, lengths = (
+            generator_for(session, 0),
+            np.minimum(questioned.lengths, _MOST_SECONDS[False]),
+        )
+        count = int(np.clip(_FILL_SECONDS // lengths.mean(), 1, _MOST_PROBES))
+        probes = np.resize(rng.permutation(lengths), count)
+        samples = self._read(session, _GROSS * max(parts.sum(), probes.sum()) + 1)
+
+        def cut(lengths: Array, matches: Sequence[MatchedChain], squeeze: bool) -> list[Speech]:
+            edges = np.r_[0, np.cumsum(lengths)] * _GROSS * RATE
+            edges *= min(1, len(samples) / edges[-1 if squeeze else 1])
+            heard = (
+                self._hear(samples[int(start) : int(end)], match, rng, seconds)
+                for (start, end), match, seconds in zip(
+                    pairwise(edges), matches, lengths, strict=True
+                )
+                if end <= len(samples) + 1
+            )
+            return [speech for speech in heard if speech]
+
+        whole = cut(parts, [target.match for target in known], squeeze=True)
+        others = cut(probes, [questioned.match] * count, squeeze=False)
+        return Rendered(whole if len(whole) == len(known) else [], others)
+
+    def _read(self, session: Session, seconds: float) -> Array:
+        return np.concatenate([np.zeros(0, np.float32), *read_session(session, self.warn, seconds)])
+
+    def _hear(
+        self, samples: Array, match: MatchedChain, rng: np.random.Generator, seconds: float
+    ) -> Speech | None:
+        """At most `seconds` of net speech."""
+        if len(samples) < _LEAST_SECONDS * RATE:
+            return None
+        source = SampleSource("take", match.apply(samples, self.noises, rng)[:, None], RATE)
+        speech = next(iter(read_recording(source, self.detector).distinct), None)
+        if speech is None or speech.condition.speech_seconds < min(_LEAST_SECONDS, seconds):
+            return None
+        if speech.condition.speech_seconds <= seconds:
+            return speech
+        return part_of(speech, [(0, float(speech.times(np.array(seconds * FRAME_RATE))))])
+
+
+def median_condition(conditions: Sequence[Condition]) -> Condition:
+    return Condition(*np.median([astuple(one) for one in conditions], axis=0).tolist())

@@ -1,0 +1,138 @@
+"""Fitting a method to the rendered population, with every trial scored by strangers to it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from balsas.backend.backend import Backend
+from balsas.backend.bounds import UNBOUNDED
+from balsas.backend.calibration import Calibration
+from balsas.backend.conditions import ConditionClusters, measure_quality
+from balsas.backend.cross_validation import held_out_evidence
+from balsas.backend.matched import CrossValidated, ScoredTrials
+from balsas.backend.scoring import Scoring
+from balsas.backend.tail import Tail
+from balsas.backend.takes import LabelledTake
+from balsas.backend.trials import FOLDS, Trials, count_independent, deal_folds
+from balsas.core.arrays import Array
+from balsas.core.errors import InputError
+from balsas.core.parallel import map_in_order
+from balsas.methods.fusion import Fusion
+from balsas.methods.registry import AnyRecipe
+from balsas.system.analyser import Analyser
+from balsas.system.calibrated import Calibrated
+from balsas.system.fused import Fused
+from balsas.system.storage import Stored
+from balsas.training.corpus import AnalysedTake, takes_of
+
+_MOST_RIVALS = 100  # for one questioned take
+
+
+@dataclass(frozen=True)
+class Validated:
+    system: Stored
+    trials: ScoredTrials  # its takes are numbered as in `takes`
+    takes: Sequence[LabelledTake]
+    cross_validated: CrossValidated
+    independent: tuple[int, int]
+
+
+def validate(
+    recipe: AnyRecipe,
+    analysers: Sequence[Analyser],
+    entries: Sequence[AnalysedTake],
+    is_known: Sequence[bool],
+    background: frozenset[str],
+    voices: int,
+    threads: int,
+) -> Validated:
+    """Each analyser has one band. `background` shaped the methods, and stays out of the trials."""
+    takes = [entry.labels for entry in entries]
+    folds = deal_folds([take for take in takes if take.speaker not in background])
+    pairs = Trials.of([*_pairs(takes, is_known, folds)], takes, folds)
+    score = partial(_score, entries, np.array(is_known), pairs, folds)
+    scorings, score_features, trust = zip(*map_in_order(score, analysers, threads), strict=True)
+    trials = ScoredTrials(
+        **vars(pairs), score_features=np.transpose(score_features), trust=np.transpose(trust)
+    )
+    trials = trials[trials.trust.max(axis=1) > 0]
+    trials = trials[np.isin(trials.known, trials.known[~trials.is_target])]
+    if len(np.unique(trials.fold[trials.is_target])) < FOLDS:
+        raise InputError("bad_population", "too few of its speakers can be compared")
+    independent = count_independent(takes, trials)
+    cross_validated = CrossValidated.fit(trials, voices, len(folds), independent)
+    probes = trials.probe[~trials.is_target]
+    tail = Tail.fit(
+        cross_validated.unbounded[~trials.is_target], probes, 0 * probes, independent[1]
+    )
+    system = _system(recipe, analysers, scorings, cross_validated, tail)
+    return Validated(system, trials, takes, cross_validated, independent)
+
+
+def _pairs(
+    takes: Sequence[LabelledTake], is_known: Sequence[bool], folds: Mapping[str, int]
+) -> Iterator[tuple[int, int]]:
+    """Every questioned take against its speaker's other sessions, and against others of its sex."""
+    rng = np.random.default_rng(0)
+    known = [(row, take) for row, take in enumerate(takes) if is_known[row]]
+    for row, probe in enumerate(takes):
+        if is_known[row] or probe.speaker not in folds:
+            continue
+        own, rivals = [], []
+        for other, take in known:
+            if take.speaker == probe.speaker:
+                own += [other] * (take.session != probe.session)
+            elif take.sex == probe.sex and folds.get(take.speaker) == folds[probe.speaker]:
+                rivals.append(other)
+        for other in own + sorted(rng.permutation(rivals)[:_MOST_RIVALS].tolist()):
+            yield other, row
+
+
+def _score(
+    entries: Sequence[AnalysedTake],
+    is_known: Array,
+    trials: Trials,
+    folds: Mapping[str, int],
+    analyser: Analyser,
+) -> tuple[Scoring, Array, Array]:
+    """The stages of the whole population, and each trial's held-out S-norm score and trust."""
+    ((band, method),) = analyser.methods.items()
+    takes = takes_of(entries, analyser, band)
+    if len(usable := [take for take in takes if take]) < len(takes) / 2:
+        raise InputError("bad_population", f"{analyser.recipe.name} can use too few of its takes")
+    # A cluster for each side. They learn conditions and nothing of voices, so they have no folds.
+    quality = measure_quality([analyser.within_band(entry.labels.condition) for entry in entries])
+    centres = [np.median(quality[side, 1:], axis=0) for side in (is_known, ~is_known)]
+    clusters = replace(ConditionClusters.fit(quality), centres=np.array(centres))
+    fit = partial(Scoring.fit, method, clusters=clusters, cohort_size=analyser.recipe.needs.cohort)
+    rows, evidence = held_out_evidence(fit, takes, trials, folds)
+    score_features, trust = np.zeros((2, len(trials.fold)))
+    score_features[rows], trust[rows] = evidence.scores[:, 0], evidence.coverage
+    return fit(usable), score_features, trust
+
+
+def _system(
+    recipe: AnyRecipe,
+    analysers: Sequence[Analyser],
+    scorings: Sequence[Scoring],
+    cross_validated: CrossValidated,
+    tail: Tail,
+) -> Stored:
+    calibrator = cross_validated.calibrator
+    bounds = UNBOUNDED if calibrator.weighting else calibrator.voice_bounds
+    members = [
+        Calibrated(
+            analyser,
+            dict.fromkeys(
+                analyser.methods,
+                Backend(scoring, None, Calibration.line(*line), None, bounds, tail),
+            ),
+        )
+        for analyser, scoring, line in zip(analysers, scorings, calibrator.lines, strict=True)
+    ]
+    if isinstance(recipe, Fusion) and calibrator.weighting:
+        weighting = replace(calibrator.weighting, bounds=calibrator.voice_bounds)
+        return Fused(recipe, members, weighting, tail)
+    return members[0]

@@ -1,0 +1,1 @@
+"""Comparing recordings: `compare`, `score`, `evaluate` and `embed`."""

@@ -1,0 +1,151 @@
+"""How strongly a questioned recording suggests that a known person speaks in it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Unpack
+
+import numpy as np
+
+from balsas.audio.source import AudioInput, as_source, as_sources
+from balsas.backend.shared_channel import PROBABLY_SHARED
+from balsas.core.errors import UsageError
+from balsas.core.findings import warnings_of
+from balsas.core.method import Compute
+from balsas.core.parallel import count_threads, map_in_order, serial_algebra
+from balsas.core.reading import Reading, takes_reading
+from balsas.core.refusals import naming
+from balsas.core.results import ComparedVoice, Comparison, KnownRecording, QuestionedRecording
+from balsas.core.speech import Condition
+from balsas.formats.files import PathLike
+from balsas.methods.registry import unusual_settings
+from balsas.pipeline.exhibits import Analysed, known_jobs, known_person, open_file
+from balsas.pipeline.pairing import Pending, pair_off
+from balsas.pipeline.roles import KnownLabels, KnownSpeakers, Part, Role, known_roles
+from balsas.pipeline.selection import choose
+from balsas.pipeline.systems import Settings, open_system_or_built_in
+from balsas.pipeline.voices import is_own_speech, own_speech_error
+from balsas.pipeline.word_check import check_text_method, with_word_check, words_of_both
+from balsas.system.base import System
+
+_NOTABLE_DOUBT = 0.85
+
+
+@takes_reading
+def compare(
+    known: AudioInput | Iterable[AudioInput],
+    questioned: AudioInput,
+    *,
+    method: str | None = None,
+    system: PathLike | None = None,
+    settings: Settings | None = None,
+    network: PathLike | None = None,
+    text: str | None = None,
+    known_text: str | Sequence[str] | None = None,
+    text_method: str | None = None,
+    known_channel: int | None = None,
+    known_speaker: KnownSpeakers = None,
+    known_labels: KnownLabels = None,
+    questioned_channel: int | None = None,
+    questioned_speaker: str | int | None = None,
+    questioned_labels: PathLike | None = None,
+    force: bool = False,
+    threads: int | None = None,
+    **reading: Unpack[Reading],
+) -> Comparison:
+    """Weigh one or more `known` recordings of a person against a `questioned` one.
+
+    Each is a path, bytes, a binary file object or `(samples, rate)`. With `text`, the questioned
+    recording must also say that phrase or those digits. The known ones say it too, or else
+    `known_text`. That, `known_speaker` and `known_labels` may be lists with an entry for each.
+    With `force`, several known recordings are pooled even if they do not sound like one person.
+    """
+    if not (sources := as_sources(known)):
+        raise UsageError("bad_audio_argument", "at least one known recording is needed")
+    words, known_words = words_of_both(text, known_text, len(sources))
+    check_text_method(text_method, bool(words))
+    known_side = known_roles(sources, known_words, known_channel, known_speaker, known_labels)
+    role = Role(
+        Part.QUESTIONED, words, choose(questioned_channel, questioned_speaker, questioned_labels)
+    )
+    source, compute = as_source(questioned), Compute(count_threads(threads), exact=True)
+    stored, warnings = open_system_or_built_in(method, system, settings, compute, network)
+    opened = with_word_check(stored, text_method) if words else stored
+
+    jobs = known_jobs(opened, known_side)
+    jobs.append(partial(open_file, opened, source, role))
+    with serial_algebra():
+        *references, probe = map_in_order(lambda job: job(), jobs, compute.threads)
+        pending = pair_off(references, [probe])
+        *analysed_known, analysed = map_in_order(Pending.analyse, pending, compute.threads)
+        result = _conclude(opened, analysed_known, analysed, warnings, force)
+        # Other voices cannot show that the known speaker is absent, if their words were left out.
+        for one, heard in zip(pending, analysed_known, strict=False) if result.llr < 0 else ():
+            if is_own_speech(one.opened.selector.recording, one.shared, heard.voices[0], opened):
+                raise own_speech_error(heard.name, one.shared)
+    return result
+
+
+def _conclude(
+    system: System, known: list[Analysed], questioned: Analysed, warnings: list[str], force: bool
+) -> Comparison:
+    takes, name, person = known_person(system, known, force=force)
+    with naming(name):
+        enrolment = system.enrol(person)
+    with naming(questioned.name):
+        probes = [system.prepare(voice) for voice in questioned.features]
+        ratios = [system.score([enrolment], probe) for probe in probes]
+    scores, llrs, trust, at_bound, shared = np.array(ratios)[..., 0].T
+
+    findings = [finding for item in (*known, questioned) for finding in item.findings]
+    warnings = warnings + warnings_of(findings)
+    if trust.min() < _NOTABLE_DOUBT:
+        warnings.append(
+            "these recordings are unlike the speech that the system was calibrated on, "
+            "so the ratio is drawn toward 1"
+        )
+    if shared.max() > PROBABLY_SHARED:
+        warnings.append(
+            "both recordings seem to have gone through one strong distortion, which makes any "
+            "two voices alike, so their likeness counts for little"
+        )
+    speakers = [
+        ComparedVoice(
+            found.name,
+            found.speech.channel,
+            llr,
+            score,
+            found.seconds,
+            [*found.speech.intervals],
+            **system.details(enrolment, probe),
+        )
+        for found, probe, llr, score in zip(
+            questioned.voices, probes, llrs.tolist(), scores.tolist(), strict=True
+        )
+    ]
+    (file,) = questioned.files
+    overall = replace(
+        Condition.pooled([voice.condition for voice in questioned.features]),
+        speech_seconds=questioned.spoken_seconds(file.span),
+    )
+    return Comparison(
+        method=system.recipe.name,
+        settings=unusual_settings(system.recipe),
+        system=system.fingerprint,
+        llr=float(system.any_of(llrs)),
+        score=float(system.any_of(scores)),
+        bounded=bool(at_bound[scores.argmax()]),
+        warnings=list(dict.fromkeys(warnings)),
+        known=[
+            KnownRecording(
+                **item.facts(own, take.condition),
+                channels=[found.speech.channel for found in item.voices],
+                intervals=item.spoken(own.span),
+            )
+            for item, take in zip(known, takes, strict=True)
+            for own in item.files
+        ],
+        questioned=QuestionedRecording(**questioned.facts(file, overall), speakers=speakers),
+        diarizer=max((item.diarizer for item in (*known, questioned)), key=len),
+        findings=findings,
+    )

@@ -1,0 +1,11 @@
+"""From a ranking of voiceprints to the names of their speakers."""
+
+from balsas.gallery import speakers
+from balsas.gallery.results import Candidate
+from balsas.store.search import Ranking, View
+
+
+def candidates_of(view: View, ranking: Ranking, top: int) -> list[Candidate]:
+    owners = speakers.owners(view.transaction, ranking.keys[:top].tolist())
+    figures = zip(owners, ranking.llrs.tolist(), ranking.scores.tolist(), strict=False)
+    return [Candidate(owner.name, llr, score) for owner, llr, score in figures]

@@ -1,0 +1,33 @@
+"""Random digits for a caller to say, good once and for a short time."""
+
+import secrets
+import time
+from collections.abc import Sequence
+
+from balsas.core.errors import UsageError
+from balsas.gallery.speakers import Speaker
+from balsas.store.database import Transaction
+
+LIFETIME_SECONDS = 120
+LENGTH = 6
+
+
+def issue(transaction: Transaction, speaker: Speaker, digits: Sequence[str]) -> tuple[str, str]:
+    """A token, and its digits. None repeats: a doubled digit is often said as one long one."""
+    token, now = secrets.token_hex(8), time.time()
+    drawn = " ".join(secrets.SystemRandom().sample(digits, LENGTH))
+    # One at a time, so that a caller cannot collect many and answer the one that suits.
+    transaction.execute("DELETE FROM prompts WHERE expires < ? OR speaker = ?", (now, speaker.id))
+    row = token, speaker.id, drawn, now + LIFETIME_SECONDS
+    transaction.execute("INSERT INTO prompts VALUES (?, ?, ?, ?)", row)
+    return token, drawn
+
+
+def redeem(transaction: Transaction, speaker: Speaker, token: str) -> str:
+    delete = "DELETE FROM prompts WHERE token = ? AND speaker = ? AND expires >= ? RETURNING digits"
+    if token.isascii():
+        row = token.strip().lower(), speaker.id, time.time()
+        for (digits,) in transaction.execute(delete, row).fetchall():
+            return str(digits)
+    cause = "was used, has expired, or was issued for another speaker"
+    raise UsageError("bad_prompt", f"the prompt {token!r} {cause}; ask for a new one")

@@ -1,0 +1,153 @@
+"""From recordings to takes, and from a speaker's takes to a voiceprint."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from balsas.audio.source import MediaSource, Source
+from balsas.core.findings import warnings_of
+from balsas.core.parallel import map_in_order
+from balsas.core.reading import current_reading
+from balsas.core.refusals import naming
+from balsas.core.words import Words
+from balsas.gallery import speakers
+from balsas.gallery.replays import compare_audio
+from balsas.gallery.speakers import Take
+from balsas.pipeline.exhibits import Analysed, Opened, known_jobs
+from balsas.pipeline.pairing import Pending, pair_off
+from balsas.pipeline.roles import Role
+from balsas.pipeline.selection import Choice
+from balsas.pipeline.stores import Store
+from balsas.pipeline.voices import one_take
+from balsas.pipeline.word_check import shared_words_shift, with_word_check
+from balsas.system.routed import Routed
+from balsas.system.voiceprint import VoiceFeatures, Voiceprint
+
+NewTake = tuple[Take, list[str]]  # with any warnings
+Known = Sequence[tuple[Source, Role]]
+
+_FEWEST_DIGITS = 4  # in a take of their own
+
+
+def take_jobs(system: Routed, known: Known) -> list[Callable[[], NewTake]]:
+    """A take for each recording, or for each round of files of single digits."""
+    paths = {source.name: _origin_path(source) for source, _ in known}
+
+    def hear(open_it: Callable[[], Opened]) -> NewTake:
+        return _as_take(paths, open_it().analyse())
+
+    return [partial(hear, job) for job in _opening_jobs(system, known)]
+
+
+def analyse_together(
+    system: Routed, known: Known, held: Sequence[Take], threads: int
+) -> list[NewTake]:
+    """The same takes, without any announcement that they share with each other or with `held`."""
+    paths = {source.name: _origin_path(source) for source, _ in known}
+    opened = list(map_in_order(lambda job: job(), _opening_jobs(system, known), threads))
+
+    def hear(pending: Pending) -> NewTake:
+        if pending.opened.role.words:  # leaving anything out would lose some
+            return _as_take(paths, pending.opened.analyse())
+        repeated = pending.repeated | compare_audio("an enrolled take", held, pending.opened)[0]
+        return _as_take(paths, replace(pending, repeated=repeated).analyse())
+
+    return list(map_in_order(hear, pair_off(opened, []), threads))
+
+
+def held_takes(store: Store, name: str) -> list[Take]:
+    if not store.database.exists():
+        return []
+    with store.database.reading() as transaction:
+        return speakers.takes_of(transaction, speakers.find(transaction, name))
+
+
+def _opening_jobs(system: Routed, known: Known) -> Iterator[Callable[[], Opened]]:
+    for group in [*([one] for one in known if not one[1].is_digit), *_rounds(known)]:
+        yield from known_jobs(with_word_check(system, None) if group[0][1].words else system, group)
+
+
+def held_hashes(store: Store, name: str) -> set[str]:
+    """Of the recordings that are enrolled whole under this name."""
+    if not store.database.exists():
+        return set()
+    with store.database.reading() as transaction:
+        origins = speakers.origins_of(transaction, speakers.find(transaction, name)).values()
+    return {file["sha256"] for one in origins if not one["chosen"] for file in one["files"]}
+
+
+def _rounds(known: Known) -> list[Known]:
+    """The first file of each digit, then the second, so that they can be checked as takes."""
+    rounds: dict[int, list[tuple[Source, Role]]] = defaultdict(list)
+    said: dict[Words, set[str]] = defaultdict(set)
+    for source, role in (one for one in known if one[1].is_digit):
+        if (sha256 := source.sha256()) not in said[role.words]:
+            rounds[len(said[role.words])].append((source, role))
+            said[role.words].add(sha256)
+    groups: list[list[tuple[Source, Role]]] = []
+    for group in rounds.values():
+        groups.append(groups.pop() + group if groups and len(group) < _FEWEST_DIGITS else group)
+    return list(groups)
+
+
+def take_id(content: str, choice: object = None) -> str:
+    """A recording's own hash, unless a part of it was chosen or several were joined."""
+    whole = content if choice is None else f"{content} {choice}"
+    return (whole if len(whole) == 64 else hashlib.sha256(whole.encode()).hexdigest())[:16]
+
+
+def name_of(take: Take) -> str:
+    return str(take.origin["files"][0]["path"])
+
+
+def pooled(system: Routed, takes: Sequence[Take], *, worded: bool = False) -> VoiceFeatures:
+    """Free speech and given words do not mix: those of one kind, or else the others."""
+    own = [take for take in takes if bool(take.words) == worded] or takes
+    return system.pool([take.voice for take in sorted(own, key=lambda take: take.id)])
+
+
+def voiceprint_of(system: Routed, takes: Sequence[Take]) -> Voiceprint:
+    with naming(name_of(takes[-1])):
+        voiceprint = system.enrol(pooled(system, takes))
+    if not all(take.words for take in takes):
+        return voiceprint
+    # Whoever is compared with nothing but digits may well be saying digits too.
+    return replace(voiceprint, shift=shared_words_shift(system))
+
+
+def _as_take(paths: Mapping[str, str], found: Analysed) -> NewTake:
+    system, is_chosen = found.opened.selector.system, found.opened.role.choice != Choice()
+    name = found.name
+    voice = one_take(name, found.voices, found.features, system)
+    if found.files[0].words:
+        with naming(name):
+            system.enrol(voice)  # while it is still clear which take cannot hold its words
+    spans = [[one.speech.channel, [*map(list, one.speech.intervals)]] for one in found.voices]
+    chosen = spans if is_chosen and len(found.files) == 1 else None
+    origin = {
+        "files": [
+            {"path": paths[file.name], "sha256": file.sha256, "words": [*file.words]}
+            for file in found.files
+        ],
+        "chosen": chosen,
+        "seconds": round(voice.condition.speech_seconds, 2),
+        "diarizer": found.diarizer,
+        "reading": {key: current_reading().get(key) for key in ("rate", "encoding")},
+        "added": datetime.now(UTC).isoformat(timespec="seconds"),
+    }
+    enrolled = np.array([span for one in found.voices for span in one.speech.intervals])
+    audio = speakers.TakeAudio(found.opened.fingerprint, enrolled)
+    take = Take(take_id(found.opened.content, chosen), origin, voice, audio)
+    return take, warnings_of(found.findings)
+
+
+def _origin_path(source: Source) -> str:
+    is_file = isinstance(source, MediaSource) and isinstance(source.content, Path)
+    return os.path.abspath(source.name) if is_file else source.name  # noqa: PTH100

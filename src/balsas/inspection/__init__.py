@@ -1,0 +1,1 @@
+"""Looking at one recording: `inspect` and `diarize`, and their pictures."""

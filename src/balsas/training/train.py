@@ -1,0 +1,137 @@
+"""A system for the user's own speakers."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+from balsas.audio.decoding import read_mono
+from balsas.audio.detector import shipped_detector
+from balsas.audio.source import as_source
+from balsas.backend.fitting import Validation
+from balsas.core.arrays import Array
+from balsas.core.errors import InputError, UsageError
+from balsas.core.method import Compute
+from balsas.core.parallel import count_threads, serial_algebra
+from balsas.core.progress import Progress, silent
+from balsas.core.reading import Reading, takes_reading
+from balsas.core.results import Result
+from balsas.formats.files import PathLike, check_output, names_of
+from balsas.formats.npz import read_npz
+from balsas.formats.population import Utterance, read_population, recordings_under
+from balsas.methods.registry import DEFAULT, make_recipe, needs_text, with_networks
+from balsas.pipeline.systems import Settings, naming_remedies
+from balsas.simulation.chain import Surroundings
+from balsas.simulation.rooms import from_direct_path
+from balsas.system.storage import save_system
+from balsas.training.systems import fit_systems
+from balsas.training.takes import Augmenter, group_sessions
+from balsas.training.vectors import fit_on_vectors
+
+_MAX_NOISE_SECONDS = 30
+_MAX_NOISE_CLIPS = 500
+_USELESS_CLLR = 0.95
+
+
+@dataclass(frozen=True)
+class Training(Result):
+    method: str
+    system: str  # its fingerprint
+    path: str
+    speakers: int
+    sessions: int
+    validation: dict[str, Validation]  # by band
+    warnings: list[str]
+
+
+@takes_reading
+def train(
+    population: PathLike,
+    output: PathLike,
+    *,
+    method: str | None = None,
+    settings: Settings | None = None,
+    network: PathLike | Iterable[PathLike] = (),
+    embeddings: PathLike | None = None,
+    noise: PathLike | None = None,
+    rooms: PathLike | None = None,
+    simulate: bool = True,
+    exact: bool = False,
+    threads: int | None = None,
+    progress: Progress = silent,
+    **reading: Unpack[Reading],
+) -> Training:
+    """Fit background, cohort and calibration on `population`, and write the system to `output`.
+
+    With `simulate`, most takes pass through random rooms, noises and codecs. `noise` and
+    `rooms` are folders of recorded noises and impulse responses to use beside the synthetic ones.
+    """
+    if embeddings is not None and (method or settings or network or noise or rooms):
+        raise UsageError(
+            "bad_option", "--embeddings takes the place of a method, and of simulation"
+        )
+    recipe = make_recipe(
+        method or DEFAULT, with_networks(method or DEFAULT, settings, names_of(network))
+    )
+    compute = Compute(count_threads(threads), exact)
+    check_output(Path(output), partial(read_npz, kind="system"), "a system")
+    utterances = read_population(Path(population))
+    if needs_text(recipe) and (bare := next((u for u in utterances if not u.text), None)):
+        message = (
+            f"{population}: {recipe.name} needs a `text` column that says what is in every file"
+        )
+        raise InputError("bad_population", f"{message}, and {bare.path} has none")
+    sessions = group_sessions(utterances)
+    warnings: list[str] = []
+    noises = read_noises(Path(noise), warnings.append) if noise else []
+    around = Surroundings(noises, read_rooms(Path(rooms), warnings.append) if rooms else [])
+    augmenter = Augmenter(shipped_detector(), around, simulate, warnings.append)
+    try:
+        with naming_remedies(), serial_algebra():
+            if embeddings is not None:
+                fitted = fit_on_vectors(Path(embeddings), sessions, warnings.append)
+            else:
+                (fitted,) = fit_systems([recipe], sessions, augmenter, compute, progress)
+    except InputError as error:
+        example = (
+            f" ({len(set(warnings))} files unusable, e.g. {min(warnings)})" if warnings else ""
+        )
+        raise InputError(error.code, f"{population}: {error}{example}") from error
+    if all(validation.cllr > _USELESS_CLLR for validation in fitted.validations.values()):
+        message = f"{population}: its speakers could not be told apart; check the speaker labels"
+        raise InputError("bad_population", message)
+    return Training(
+        method=fitted.system.recipe.name,
+        system=save_system(Path(output), fitted.system),
+        path=str(output),
+        speakers=len({session.speaker for session in sessions}),
+        sessions=len(sessions),
+        validation=fitted.validations,
+        warnings=[*_missing_labels(utterances), *sorted(set(warnings))],
+    )
+
+
+def _missing_labels(utterances: list[Utterance]) -> Iterator[str]:
+    if not all(utterance.session for utterance in utterances):
+        yield "no sessions are given, so each file counts as a separate occasion"
+    if not all(utterance.sex for utterance in utterances):
+        yield "no sex is given, so the ratios weigh a speaker against people of either sex"
+
+
+def read_noises(folder: Path, warn: Callable[[str], None]) -> list[Array]:
+    files = recordings_under(folder)
+    clips = []
+    for file in files[:: len(files) // _MAX_NOISE_CLIPS + 1]:
+        try:
+            clips.append(read_mono(as_source(file), end=_MAX_NOISE_SECONDS))
+        except InputError as error:
+            warn(str(error))
+    if not clips:
+        raise InputError("not_audio", f"{folder}: holds no recordings")
+    return clips
+
+
+def read_rooms(folder: Path, warn: Callable[[str], None]) -> list[Array]:
+    """Measured impulse responses."""
+    return [from_direct_path(clip) for clip in read_noises(folder, warn)]
