@@ -11,7 +11,7 @@ from hypothesis import settings
 from balsas.formats.population import read_population
 from balsas.methods.registry import make_recipe, needs_text, shipped_labels
 from balsas.simulation.codecs import GSM, encode
-from balsas.training import plan
+from balsas.training import plan, takes
 from support import KNOWN, RATE, SHARED, samples_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -75,6 +75,7 @@ def few_takes(monkeypatch):
     """So that training is quick."""
     monkeypatch.setattr(plan, "MOST_SESSION_TAKES", 3)
     monkeypatch.setattr(plan, "_SPEAKERS_A_CHANNEL", 6)
+    monkeypatch.setattr(takes, "_TAKE_SECONDS", (0.8, 2.2, 5.0, 9.0))
     monkeypatch.setattr(plan, "FAMILIES", {"speed": plan.FAMILIES["speed"]})
 
 

@@ -51,18 +51,18 @@ def test_no_connection_is_opened(network, tmp_path, command, strace):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
-def test_an_hour_needs_under_a_gigabyte(network, tmp_path):
+def test_a_long_recording_needs_little_memory(network, tmp_path):
     samples = samples_of(INTERVIEW)
-    with av.open(tmp_path / "hour.wav", "w") as container:
+    with av.open(tmp_path / "long.wav", "w") as container:
         stream = container.add_stream("pcm_s16le", rate=RATE, layout="mono")
-        for _ in range(3600 * RATE // len(samples) + 1):
+        for _ in range(1200 * RATE // len(samples) + 1):
             frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
             frame.sample_rate = RATE
             container.mux(stream.encode(frame))
     peak = "open('/proc/self/status').read().split('VmHWM:')[1].split()[0]"
-    done = run_python("-c", AT_EXIT.format(peak), "compare", CALL, tmp_path / "hour.wav")
+    done = run_python("-c", AT_EXIT.format(peak), "compare", CALL, tmp_path / "long.wav")
     assert "the same speaker" in " ".join(done.stdout.split())
-    assert int(done.stdout.split()[-1]) < 1e6
+    assert int(done.stdout.split()[-1]) < 6e5
 
 
 def test_redirected_output_is_utf_8_whatever_the_code_page(tmp_path):

@@ -28,7 +28,7 @@ def case_with(folder, exhibits):
 
 PAST = {
     "64 GiB": lambda folder: balsas.inspect(sparse(folder / "a", 64 * 2**30 + 1)),
-    "2 GiB": lambda folder: balsas.score(sparse(folder / "a", 2**31 + 1)),
+    "2,048 MiB": lambda folder: balsas.score(sparse(folder / "a", 2**31 + 1)),
     "256 MiB": lambda folder: balsas.compare(
         CALL, CALL, known_labels=sparse(folder / "a", 2**28 + 1)
     ),

@@ -58,6 +58,12 @@ def test_a_given_count_is_kept(network, talk, count):
     assert len(balsas.diarize(path, speakers=count).speakers) == count
 
 
+def test_a_much_quieter_person_is_not_dropped(network, material):
+    assert [
+        len(balsas.diarize(material / name).speakers) for name in ("talk.flac", "call.wav")
+    ] == [2, 1]
+
+
 def test_a_voice_keeps_its_label_over_many_stretches(network, speech):
     order = [MEN[0], MEN[1], MEN[2], MEN[1], MEN[2], MEN[0]]
     result = balsas.diarize((np.concatenate([speech(who)[: 50 * RATE] for who in order]), RATE))

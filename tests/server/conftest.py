@@ -24,7 +24,12 @@ def _full(material, tmp_path_factory):
         f"men={material / 'people'}",
         "--exact",
     )
-    with serving(folder / "voices.db", *options, BALSAS_MODEL=model) as server:
+    with serving(
+        folder / "voices.db",
+        *options,
+        BALSAS_MODEL=model,
+        BALSAS_SEGMENTATION=str(SHARED / "models/segmentation.onnx"),
+    ) as server:
         yield server
 
 

@@ -243,8 +243,8 @@ def test_a_kill_loses_no_acknowledged_enrolment(tmp_path):
 def test_the_curl_examples_run(server, shared, tmp_path):
     (script,) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/server.md").read_text(), re.DOTALL)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    for name, digits in ("digits", range(10)), ("reply", range(6)):
-        clips = [samples_of(shared / f"speech/digits/theo/{digit}_0.flac") for digit in digits]
+    for take, (name, digits) in enumerate([("digits", range(10)), ("reply", range(6))]):
+        clips = [samples_of(shared / f"speech/digits/theo/{digit}_{take}.flac") for digit in digits]
         soundfile.write(
             tmp_path / f"{name}.wav", np.concatenate([np.pad(c, RATE // 10) for c in clips]), RATE
         )

@@ -137,7 +137,7 @@ def test_prompted_digits(page, shared, tmp_path):
     expect(page.locator("li b")).to_have_text("George")
     page.get_by_label("Claimed name").fill("George")
     press(page, "Prompt digits")
-    choose(page, "Caller's recording", say(page.locator(".digits").inner_text().split(), 1))
+    choose(page, "Caller's recording", say(page.locator(".digits").inner_text().split(), 2))
     press(page, "Verify")
     expect(page.get_by_role("form", name="Verify")).to_contain_text("The digits were right.")
 

@@ -29,7 +29,7 @@ _ONE_BIT = np.r_[0, 2 ** np.arange(16)]  # the ways in which half a code may be 
 _PAUSE_FRAMES = 15
 _BRIEF_FRAMES, _EXCERPT_SHARE = 800, 0.75
 # The mean agreement times the root of the number of frames: for other words, and for the same.
-_EXCERPT_EVIDENCE = 3.0, 4.0
+_EXCERPT_EVIDENCE = 3.0, 5.0
 _CHANCE = 0.19  # agreement, from −1 to 1, that other words of one speaker seldom keep up
 _EVIDENCE = 22.0  # agreement above chance, summed over a stretch's frames
 _LEAST_FRAMES = 80  # one speaker can repeat a single word closely, but not a phrase

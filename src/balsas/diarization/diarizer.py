@@ -76,6 +76,8 @@ class Diarizer:
         windows = list(segmenter.windows(speech, with_quiet=True))
         if is_clear and not overlap_and_silence(windows, _length(speech, windows))[0].any():
             return Parting(_voices(speech, embedded, calibrator, labels))
+        if _misses_a_voice(speech, embedded, labels, windows):
+            windows = list(segmenter.windows(speech, with_quiet=True, levelled=True))
         return self._segmented(speech, embedded, calibrator, labels, windows, count)
 
     def _segmented(
@@ -165,6 +167,17 @@ def _wavers(embedded: CellEmbeddings) -> bool:
         embedded.vectors @ embedded.place(embedded.cell_statistics.sums.sum(axis=0)[None])[0], 7
     )[3:-3]
     return bool(len(likeness) and likeness.min() < _WAVERING * np.quantile(likeness, 0.8))
+
+
+def _misses_a_voice(
+    speech: Speech, embedded: CellEmbeddings, labels: Array, windows: Sequence[Window]
+) -> bool:
+    """Whether the segmentation takes most of a voice for silence, as beside a much louder one."""
+    cells = embedded.cells.by_frame(length := _length(speech, windows))
+    owners, is_silent = labels[cells[cells >= 0]], overlap_and_silence(windows, length)[1]
+    return bool(labels.max()) and any(
+        np.bincount(owners, is_silent[cells >= 0]) > np.bincount(owners) / 2
+    )
 
 
 def _may_be_one(first: Speech, second: Speech, windows: Sequence[Window]) -> bool:

@@ -38,7 +38,9 @@ def compare_audio(
     )
     if is_copy:
         return Shared(), [AudioFinding(Code.SAME_RECORDING, caller.name, subject=where)], True
-    return shared, [], replayed >= _REPLAYED_SECONDS
+    is_replay = replayed >= _REPLAYED_SECONDS
+    # A steady speaker can repeat a digit or two closely enough to match.
+    return shared if is_replay or not caller.role.words else Shared(), [], is_replay
 
 
 def is_brief_replay(takes: Sequence[Take], caller: Opened) -> bool:

@@ -96,7 +96,8 @@ class VectorIndex(Index):
         self._write(transaction, _CODEBOOK, vars(codebook))
         for keys, vectors in routes():
             self._store(transaction, keys, codebook.encode(vectors)[0])
-        usual = codebook.encode(sample)[1].mean()
+        # Its error on its own sample is lower than on new vectors, by the share that it fitted.
+        usual = codebook.encode(sample)[1].mean() * (1 + 2 * _CENTRES * _WIDTH / len(sample))
         self._write(transaction, _FIT, {"fit": np.array([size, usual, 0, 0])})
 
     def add(self, transaction: Transaction, routes: Routes) -> None:
