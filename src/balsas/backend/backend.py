@@ -43,7 +43,10 @@ class Backend:
         return arrays
 
     def score(self, evidence: Evidence, shift: float = 0.0) -> LogRatios:
-        """`shift` is for sides that say the same words, and is added before the bounds."""
+        """Turn the evidence of trials into calibrated, bounded log likelihood ratios.
+
+        `shift` is for sides that say the same words, and is added before the bounds.
+        """
         llrs = calibrated(self.calibration, standardised(self.standardiser, evidence))
         shared = np.zeros(len(llrs))
         if self.shared_channel:
@@ -52,11 +55,13 @@ class Backend:
 
 
 def standardised(standardiser: Standardiser | None, evidence: Evidence) -> Evidence:
+    """Standardise the scores for their conditions; without a standardiser, change nothing."""
     if standardiser is None:
         return evidence
     return replace(evidence, scores=standardiser(evidence.scores, evidence.known, evidence.probe))
 
 
 def calibrated(calibration: Calibration, evidence: Evidence) -> Array:
+    """Return the unbounded log likelihood ratio of each trial."""
     terms = quality_terms(evidence.known, evidence.probe)
     return calibration(evidence.scores, terms, evidence.length)

@@ -10,7 +10,7 @@ UNBOUNDED = np.array([-np.inf, np.inf])
 def supported_bounds(
     llrs: Array, is_target: Array, independent: tuple[int, int], weights: Array | float = 1.0
 ) -> Array:
-    """The empirical bounds, within the numbers of independent same- and different-speaker pairs.
+    """Return the empirical bounds, limited by the counts of independent pairs of each class.
 
     Trials that share speakers are not independent, and n observations cannot show odds over n.
     """

@@ -15,7 +15,10 @@ _RIDGE = 0.003  # over the number of speakers
 
 @dataclass(frozen=True)
 class Calibration:
-    """llr = Σ score · (slope · terms) + offset · terms + weight · (length − usual length)."""
+    """A linear calibration whose slope and offset depend on the quality measures.
+
+    llr = Σ score · (slope · terms) + offset · terms + weight · (length − usual length).
+    """
 
     slopes: Array  # (scores, terms)
     offset: Array
@@ -45,12 +48,12 @@ class Calibration:
 
     @classmethod
     def line(cls, slope: float, offset: float) -> Self:
-        """For one pair of conditions: a straight line in the first score."""
+        """Make a calibration that is linear in the first score, for one pair of conditions."""
         constant = np.eye(1, _TERMS)
         return cls(slope * constant, offset * constant[0], np.zeros(2))
 
     def __call__(self, scores: Array, terms: Array, lengths: Array | float = np.nan) -> Array:
-        """Scores beyond those that it was fitted on are not used."""
+        """Return each trial's llr. Score columns beyond those it was fitted on are ignored."""
         llrs = row_products(terms, self.offset)
         for slope, column in zip(self.slopes, scores.T, strict=False):
             llrs += row_products(terms, slope) * column
@@ -60,6 +63,6 @@ class Calibration:
 
 
 def quality_terms(first: Array, second: Array) -> Array:
-    """For each pair: 1, how short it is, how poor its channels are, and how far they differ."""
+    """Return each pair's terms: 1, shortness, channel degradation and channel mismatch."""
     both, apart = (first + second) / 3, np.linalg.norm((first - second)[:, 1:], axis=1) / 5
     return np.column_stack([np.ones(len(both)), both[:, 0], both[:, 1:].sum(axis=1), apart])

@@ -1,4 +1,4 @@
-"""Channel vectors: what a take's statistics say of its distortion rather than of its voice."""
+"""Channel vectors, which describe a take's distortion rather than its speaker."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -25,7 +25,11 @@ class ChannelProjection:
 
     @classmethod
     def fit(cls, inputs: Array, statistics: int, channels: Array) -> Self:
-        """The first `statistics` columns of `inputs` are those; `channels` is −1 if ordinary."""
+        """Fit the projection on ordinary and distorted takes.
+
+        The first `statistics` columns of `inputs` are pooling statistics, the rest embedding.
+        `channels` numbers each take's distorting channel, or is −1 for an ordinary take.
+        """
         is_ordinary = channels < 0
         centre, spread = inputs[is_ordinary].mean(axis=0), inputs[is_ordinary].std(axis=0)
         spread += 1e-3 * spread.mean() + 1e-9
@@ -46,7 +50,7 @@ class ChannelProjection:
         return cls(centre.astype(np.float32), (matrix / spread[:, None]).astype(np.float32))
 
     def __call__(self, features: Arrays) -> Array:
-        """Empty if the features lack the statistics that it was fitted on."""
+        """Return the channel vector; empty if the features lack the statistics it was fitted on."""
         inputs = channel_inputs(features)[: len(self.centre)] if STATISTICS in features else ()
         if len(inputs) < len(self.centre):
             return np.zeros(0, np.float16)
@@ -55,13 +59,16 @@ class ChannelProjection:
 
 
 def channel_inputs(features: Arrays) -> Array:
-    """A vector longer than the statistics would predict all of them, and so is left out."""
+    """Concatenate a take's pooling statistics and its embedding.
+
+    An embedding longer than the statistics would predict all of them, and so is left out.
+    """
     statistics, vector = features[STATISTICS], features.get(VECTOR, np.zeros(0))
     return np.concatenate([statistics, vector[: len(vector) * (len(vector) <= len(statistics))]])
 
 
 def compare_channels(known: list[Array], probe: Array) -> Array:
-    """For each pair: the cosine of its channel vectors, and the log length of the shorter.
+    """Return each pair's cosine of channel vectors, and the log length of the shorter vector.
 
     Both are NaN where a side has no such vector.
     """

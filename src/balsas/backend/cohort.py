@@ -18,6 +18,8 @@ _LEAST_FOR_OUTLIERS = 40
 
 @dataclass(frozen=True)
 class Cohort:
+    """The impostor voiceprints for S-norm, grouped by cluster of conditions."""
+
     voiceprints: Sequence[Arrays]
     members: Array  # positions among them, a row for each cluster of conditions
     # Rows of voiceprints that share a distortion. Likeness to a row on both sides is no evidence.
@@ -36,7 +38,11 @@ class Cohort:
         }
 
     def statistics(self, scores: Array, weights: Array) -> tuple[Array, Array]:
-        """One side's `closest_impostors`, and its excess over those in each distortion."""
+        """Return the S-norm statistics of one side, from its scores against the cohort.
+
+        They are its `closest_impostors`, and by how much it scores higher than that against each
+        group of distorted voiceprints.
+        """
         impostors = closest_impostors(scores, self.members)
         if not self.distorted.size:
             return impostors, np.zeros(0)
@@ -53,7 +59,10 @@ def closest_impostors(scores: Array, members: Array) -> Array:
 def choose_members(
     quality: Array, sessions: Array, clusters: ConditionClusters, most: int
 ) -> tuple[Array, Array]:
-    """At most `most` takes, and for each cluster the positions among them of its members."""
+    """Choose at most `most` takes for the cohort.
+
+    Returns their indices, and for each cluster the positions among them of its members.
+    """
     costs = squared_distances(quality[:, 1:], clusters.centres) + quality[:, :1]
     queues = []
     for cost in costs.T:
@@ -70,14 +79,20 @@ def choose_members(
 
 
 def normalise(scores: Array, impostors: Array, other_weights: Array) -> Array:
-    """One side's half of S-norm. Rows are trials; the other side's weights blend the clusters."""
+    """Normalise scores by one side's impostor mean and deviation: one half of S-norm.
+
+    Rows are trials. The other side's weights blend the clusters of conditions.
+    """
     mean, deviation = (impostors * other_weights[:, None]).sum(axis=2).T
     normalised: Array = (scores - mean) / deviation
     return normalised
 
 
 def _without_own_voice(ordered: Array) -> Array:
-    """People are often enrolled in a system that was trained on them. They are no impostors."""
+    """Pull outlying high scores toward the median, in rows of sorted cohort scores.
+
+    People are often enrolled in a system that was trained on them, and are then no impostors.
+    """
     if (size := ordered.shape[1]) < _LEAST_FOR_OUTLIERS:
         return ordered
     low, median, high = ordered[:, [size // 5, size // 2, 4 * size // 5]].T[..., None]

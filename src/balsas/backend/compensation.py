@@ -21,7 +21,7 @@ _FULL_STRENGTH_SPEAKERS = 30
 
 @dataclass(frozen=True)
 class Compensation:
-    """A shift to where the voice would lie in a studio, then a filter that damps the channel."""
+    """Shifts an embedding toward studio conditions, then damps the directions of the channel."""
 
     shifts: Array  # (terms, dimensions)
     axes: Array  # (dimensions, rank): the subspace in which the filter acts
@@ -31,17 +31,18 @@ class Compensation:
     def fit(
         cls, vectors: Array, quality: Array, sessions: Array, excerpts: Array, speakers: int
     ) -> Self:
-        """The shift is regressed within sessions, so that who was recorded how plays no part.
+        """Fit the shift and the filter on training embeddings.
 
-        The filter is fitted on what that leaves between the renderings of each excerpt.
+        The shift is regressed within sessions, so that who was recorded how plays no part. The
+        filter is fitted on the variation that remains between the renderings of each excerpt.
         """
         alike = np.ones(len(vectors), np.float32)
         terms = shift_terms(quality)
         changes = terms - group_means(terms, sessions, alike)
         ridge = _SHIFT_RIDGE * np.eye(terms.shape[1])
         shifts = np.linalg.solve(changes.T @ changes + ridge, changes.T @ vectors)
-        harm = np.linalg.norm(quality, axis=1)
-        shifts[0] -= terms[harm <= np.quantile(harm, 0.1)].mean(axis=0) @ shifts
+        degradation = np.linalg.norm(quality, axis=1)
+        shifts[0] -= terms[degradation <= np.quantile(degradation, 0.1)].mean(axis=0) @ shifts
 
         shifted = vectors - terms @ shifts.astype(np.float32)
         is_steady = quality[:, 0] < _STEADY_SHORTNESS
@@ -59,14 +60,17 @@ class Compensation:
 
 
 def shift_terms(quality: Array) -> Array:
-    """1, the four measures, the squares of the channel's three, and two of their products."""
+    """Return the shift's regressors: 1, the four quality measures, and second-order terms.
+
+    Those are the squares of the three channel measures, and two of their products.
+    """
     channel = quality[:, 1:]
     columns = np.ones(len(channel)), quality, channel**2, channel[:, :-1] * channel[:, 1:]
     return np.column_stack(columns).astype(np.float32)
 
 
 def _scaled(rows: Array, variance: float) -> Array:
-    """So that the eigenvalues of `rows.T @ rows` have this mean."""
+    """Scale `rows` so that the eigenvalues of `rows.T @ rows` have the mean `variance`."""
     scaled: Array = rows * (variance * rows.shape[1] / (float(np.sum(rows**2)) + 1e-9)) ** 0.5
     return scaled
 

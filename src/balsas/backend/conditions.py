@@ -18,9 +18,9 @@ _ENOUGH_SECONDS = 30
 
 
 def measure_quality(conditions: Sequence[Condition]) -> Array:
-    """Rows of (shortness, narrowness, noise, reverberation).
+    """Return a row of (shortness, narrowness, noise, reverberation) for each condition.
 
-    Each is 0 in a long studio recording, and a step of 1 harms about as much on any axis.
+    Each is 0 in a long studio recording. A step of 1 costs about as much accuracy on any axis.
     """
     seconds, bandwidth, snr, clarity = np.array(
         [(c.speech_seconds, c.bandwidth_hz, c.snr_db, c.clarity_db) for c in conditions], float
@@ -48,17 +48,20 @@ def shortness(seconds: Array) -> Array:
 
 
 def log_shortness(quality: Array) -> Array:
-    """Falls by ½ for each factor of e in the duration."""
+    """Return shortness on a log scale, which falls by ½ for each factor of e in duration."""
     logs: Array = 1 + np.log(quality[:, 0] / 3 + _ENOUGH_SECONDS**-0.5)
     return logs
 
 
 @dataclass(frozen=True)
 class ConditionClusters:
-    """Typical channels, of which each recording is a blend, and the outline of all of them."""
+    """Clusters of typical channel conditions, and the region that training covered.
+
+    Each recording is treated as a blend of the clusters.
+    """
 
     centres: Array  # quality measures without their shortness
-    outline: Array  # many points among the training data's quality measures
+    outline: Array  # k-means centres of the training data's quality measures
     reach: Array  # how far from the nearest of them the training data went
     limits: Array  # its least and greatest value of each measure
 
@@ -82,7 +85,7 @@ class ConditionClusters:
         return weights
 
     def within_limits(self, quality: Array) -> Array:
-        """Nothing fitted on the training data is extrapolated beyond it."""
+        """Clip quality measures to the training range, so that no fitted stage extrapolates."""
         clipped: Array = np.clip(quality, *self.limits)
         return clipped
 

@@ -1,4 +1,4 @@
-"""The one loop by which training, fusion and casework score trials with strangers' stages."""
+"""Speaker-disjoint cross-validation, shared by training, fusion and casework."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -21,10 +21,10 @@ def held_out_evidence(
     trials: Trials,
     folds: Mapping[str, int],
 ) -> tuple[Array, Evidence]:
-    """The rows of the trials that could be scored, and their evidence.
+    """Score trials by cross-validation. Return the rows that could be scored, and their evidence.
 
-    Each fold is scored by stages that `fit` made from the takes of all other speakers. A take
-    is None where the method could make nothing of it.
+    Each fold is scored by stages that `fit` made from the takes of all other speakers. A take is
+    None where the method could not extract its features.
     """
     is_usable = np.array([take is not None for take in takes])
     is_open = is_usable[trials.known] & is_usable[trials.probe]

@@ -1,4 +1,4 @@
-"""What is measured of each trial, and what the back end makes of it."""
+"""The scores and quality measures of trials, and the log ratios made from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from balsas.core.arrays import Array
 
 @dataclass(frozen=True)
 class Evidence:
-    """Each field has a row for each trial."""
+    """The input to calibration: scores and quality measures, with a row for each trial."""
 
     scores: Array  # the method's score; with a cohort, S-norm's, then it, then its halves' gap
     known: Array  # each side's quality measures
@@ -29,7 +29,7 @@ class Evidence:
 
 
 class LogRatios(NamedTuple):
-    """Each field has a value for each trial."""
+    """The output of a back end: log likelihood ratios, with a value per trial in each field."""
 
     score: Array  # the log ratio without bounds, for ranking
     llr: Array
@@ -39,12 +39,12 @@ class LogRatios(NamedTuple):
 
 
 def conclude(unbounded: Array, trust: Array, bounds: Array, shared: Array | float = 0) -> LogRatios:
-    """`bounds` holds the least and the greatest llr."""
+    """Clip log ratios to `bounds` (least, greatest), and shrink them toward 0 by `trust`."""
     llrs = np.clip(unbounded, *bounds)
     return LogRatios(trust * unbounded, trust * llrs, trust, llrs != unbounded, shared + 0 * llrs)
 
 
 def any_of(llrs: Array) -> Array:
-    """The log ratio that one of the voices along the first axis, whichever, is the known."""
+    """Return the log ratio that any one of the voices along the first axis is the known speaker."""
     combined: Array = np.logaddexp.reduce(llrs, axis=0) - np.log(len(llrs))
     return combined

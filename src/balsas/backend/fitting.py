@@ -1,4 +1,4 @@
-"""Fitting a back end, on trials that were scored by stages which never met their speakers."""
+"""Fitting a back end on cross-validated trials."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ _GOOD_SHARE = 0.25
 
 @dataclass(frozen=True)
 class Validation:
-    """The calibration trials on ordinary channels: every length and condition, pooled."""
+    """Accuracy on the calibration trials of ordinary channels, over all lengths and conditions."""
 
     speakers: int
     genuine_trials: int
@@ -51,7 +51,10 @@ class Validation:
 def fit_backend(
     method: Method, needs: Needs, takes: Sequence[LabelledTake], background: frozenset[str]
 ) -> tuple[Backend, Validation]:
-    """The `background` speakers shaped the method itself, so they stay out of the trials."""
+    """Fit a back end for a method, and measure its accuracy on held-out trials.
+
+    The `background` speakers trained the method itself, so they stay out of the trials.
+    """
     if not (ordinary := [take for take in takes if not take.distortion]):
         raise InputError("bad_population", "no usable speech")
     clusters = ConditionClusters.fit(measure_quality([take.condition for take in ordinary]))
@@ -71,8 +74,8 @@ def fit_backend(
     if shared := SharedChannel.fit(llrs, evidence, trials.is_target, is_shared, weights):
         llrs = shared(llrs, evidence)[0]
     # Poor pairs, on which an unsteady method is helpless, must not hold back the good ones.
-    harm = quality_terms(evidence.known, evidence.probe).sum(axis=1)
-    is_good = harm <= np.quantile(harm, 1 if needs.steady else _GOOD_SHARE)
+    degradation = quality_terms(evidence.known, evidence.probe).sum(axis=1)
+    is_good = degradation <= np.quantile(degradation, 1 if needs.steady else _GOOD_SHARE)
     bounds, tail, validation = validate(llrs, trials, takes, mislabelled, weights * is_good)
     return Backend(fit(takes), standardiser, calibration, shared, bounds, tail), validation
 
@@ -80,7 +83,7 @@ def fit_backend(
 def validate(
     llrs: Array, trials: Trials, takes: Sequence[LabelledTake], mislabelled: int, weights: Array
 ) -> tuple[Array, Tail, Validation]:
-    """The bounds and the tail that held-out trials show, and how the trials fared.
+    """Estimate the llr bounds, the impostor tail and the accuracy from held-out trials.
 
     The `weights` are for the bounds.
     """
@@ -111,7 +114,7 @@ def validate(
 def _calibrate(
     evidence: Evidence, trials: Trials, takes: Sequence[LabelledTake], needs: Needs
 ) -> tuple[Standardiser | None, Calibration, Array]:
-    """From the trials on ordinary channels. It also gives the log ratio of every trial."""
+    """Fit standardiser and calibration on ordinary channels; also return every trial's llr."""
     weights, is_shared = weigh_trials(trials, takes), trials.is_shared(takes)
     is_target = trials[~is_shared].checked().is_target
     standardiser = None

@@ -16,13 +16,15 @@ _RIDGE = 0.3  # over the number of speakers
 
 @dataclass(frozen=True)
 class Weighting:
+    """The weights, offset and bounds of a linear fusion."""
+
     weights: Array
     offset: Array
     bounds: Array
 
     @classmethod
     def fit(cls, scores: Array, is_target: Array, importance: Array, speakers: int) -> Self:
-        """`scores` is shaped (trials, members). It is left unbounded.
+        """Fit an unbounded fusion to `scores`, shaped (trials, members).
 
         Few speakers support few weights, so the fit is drawn toward the best member alone,
         and a member that would count against its own verdict is dropped.
@@ -40,11 +42,14 @@ class Weighting:
 
     @classmethod
     def equal(cls, members: int) -> Self:
-        """The plain sum, which is no calibrated ratio."""
+        """Make a fusion that simply sums its members. The sum is not a calibrated ratio."""
         return cls(np.ones(members), np.array(0.0), UNBOUNDED)
 
     def score(self, members: LogRatios, shift: float = 0.0) -> LogRatios:
-        """Each field is shaped (trials, members). A member's score already carries its trust."""
+        """Fuse the members' log ratios, given with each field shaped (trials, members).
+
+        A member's score is already multiplied by its trust.
+        """
         shares = self.weights / (self.weights.sum() or 1)
         trust, shared = row_products(members.trust, shares), row_products(members.shared, shares)
         evidence = row_products(members.score, self.weights) / np.maximum(trust, 1e-9)

@@ -19,13 +19,16 @@ _RIDGE = 0.05
 
 @dataclass(frozen=True)
 class ScoredTrials(Trials):
-    """Each pairs a take in the known condition with one in the questioned."""
+    """Trials with their scores. Each pairs a known-condition take with a questioned one."""
 
     score_features: Array  # after S-norm, shaped (trials, members); a fusion has several
     trust: Array  # 0 where a member has no opinion
 
     def company(self, voices: int) -> Array:
-        """For each trial a row: itself, then the same known take against other strangers."""
+        """Draw groups of trials that simulate a questioned recording with several voices.
+
+        Each row holds a trial's own index, then impostor trials of the same known take.
+        """
         rng, rows = np.random.default_rng(0), np.tile(np.arange(len(self.fold))[:, None], voices)
         for take in np.unique(self.known) if voices > 1 else ():
             own = np.flatnonzero(self.known == take)
@@ -36,6 +39,8 @@ class ScoredTrials(Trials):
 
 @dataclass(frozen=True)
 class Calibrator:
+    """Calibrates and fuses scores, for one questioned voice or for any of several."""
+
     lines: Array  # each member's slope and offset
     weighting: Weighting | None
     voice_bounds: Array
@@ -48,8 +53,8 @@ class Calibrator:
     ) -> Self:
         is_target = trials.is_target
         lines = [
-            _line(reading[trust > 0], is_target[trust > 0], speakers)
-            for reading, trust in zip(trials.score_features.T, trials.trust.T, strict=True)
+            _line(feature[trust > 0], is_target[trust > 0], speakers)
+            for feature, trust in zip(trials.score_features.T, trials.trust.T, strict=True)
         ]
         fitted = cls(np.array(lines), None, UNBOUNDED, np.array([1.0, 0.0]), UNBOUNDED)
         if len(lines) > 1:
@@ -90,7 +95,7 @@ class Calibrator:
 
 @dataclass(frozen=True)
 class CrossValidated:
-    """The calibrator of all trials, and each trial's ratio from one that never met its fold."""
+    """A calibrator fitted on all trials, and each trial's llr from one fitted without its fold."""
 
     calibrator: Calibrator
     llrs: Array
@@ -117,12 +122,15 @@ class CrossValidated:
 
 
 def score_together(total: Array, joint: Array, bounds: Array) -> LogRatios:
-    """From the log of several voices' mean ratio."""
+    """Calibrate and bound `total`, the log of several voices' mean likelihood ratio."""
     return conclude(joint[0] * total + joint[1], np.ones(len(total)), bounds)
 
 
 def _line(scores: Array, is_target: Array, speakers: int) -> Array:
-    """Never falling: where likeness is no evidence, it is none against either."""
+    """Fit a slope and an offset by logistic regression; both are 0 unless the slope is positive.
+
+    Where similarity is no evidence for the same speaker, it is none against either.
+    """
     if len(np.unique(is_target)) < 2:
         return np.zeros(2)
     centre, scale = scores[~is_target].mean(), scores[~is_target].std() + 1e-9

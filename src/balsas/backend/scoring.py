@@ -1,4 +1,4 @@
-"""From two takes to their evidence, through the stages that are fitted on other speakers."""
+"""The stages before calibration: channel compensation, the method's score and S-norm."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -35,7 +35,10 @@ class Side:
     channel: Array
 
     def summary(self) -> Array:
-        """All but its channel vector and its features, for which a voiceprint stands."""
+        """Flatten the side into one vector for storage, without its channel vector and features.
+
+        The voiceprint takes the place of the features.
+        """
         parts = (
             self.quality,
             [self.coverage, self.length],
@@ -56,6 +59,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Scoring:
+    """A method with the stages, fitted on other speakers, that turn its scores into evidence."""
+
     method: Method
     clusters: ConditionClusters
     compensation: Compensation | None = None  # for methods whose features hold a vector
@@ -70,7 +75,11 @@ class Scoring:
         clusters: ConditionClusters,
         cohort_size: int | None,
     ) -> Self:
-        """By default the cohort is as large as its voiceprints allow. With 0 there is none."""
+        """Fit the channel projection, the compensation and the cohort.
+
+        A `cohort_size` of None makes the cohort as large as the size of its voiceprints allows.
+        With 0 there is no cohort.
+        """
         fitted = cls(method, clusters, projection=_fit_projection(takes))
         if not (ordinary := [take for take in takes if not take.distortion]):
             return fitted
@@ -104,6 +113,7 @@ class Scoring:
         }
 
     def prepare(self, take: TakeFeatures) -> Side:
+        """Compensate a take's features, and compute its quality measures and cohort statistics."""
         quality = measure_quality([take.condition])
         weights, features = self.clusters.weights(quality), self._compensated(take)
         impostors, excess = np.zeros((0, weights.shape[1])), np.zeros(0)
@@ -121,7 +131,10 @@ class Scoring:
         )
 
     def evidence(self, raw: Array, known: Sequence[Side], probe: Side) -> Evidence:
-        """`raw` holds the method's score of the probe against each known side's voiceprint."""
+        """Normalise raw scores, and collect all else that calibration needs of each trial.
+
+        `raw` holds the method's score of the probe against each known side's voiceprint.
+        """
         scores = raw[:, None].astype(float)
         coverage = np.array([side.coverage for side in known]) * probe.coverage
         if self.cohort:

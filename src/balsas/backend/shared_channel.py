@@ -1,4 +1,4 @@
-"""The other explanation of likeness: that both recordings went through one distortion."""
+"""Correction for pairs that sound alike because both went through the same distortion."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -19,7 +19,7 @@ _RIDGE = 1e-6
 
 @dataclass(frozen=True)
 class SharedChannel:
-    """The ratio when either proposition may come with a shared distortion.
+    """Corrects a likelihood ratio for the chance that both sides share a distortion.
 
     With everything measured against two people on ordinary channels, e^llr is the density for
     one person on those, e^same for one person on a distorting channel and e^different for two:
@@ -64,7 +64,7 @@ class SharedChannel:
     def __call__(
         self, llrs: Array, evidence: Evidence, *, same_words: bool = False
     ) -> tuple[Array, Array]:
-        """The log ratios, which it never raises, and the probability of a shared distortion.
+        """Return the corrected llrs, never higher, and the probability of a shared distortion.
 
         A pair that lacks a channel vector is left as it is.
         """

@@ -1,4 +1,4 @@
-"""Putting scores on one scale, for methods whose scale swings with each side's condition."""
+"""Score standardisation, for methods whose score scale varies with each side's condition."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,14 +16,14 @@ LINEAR_WITHIN = 5.0  # deviations; a density's tails are far heavier than a Gaus
 
 @dataclass(frozen=True)
 class Standardiser:
-    """Different speakers' usual score and its log spread, as polynomials in the conditions."""
+    """The impostor scores' centre and log spread, as polynomials in the quality measures."""
 
-    centres: Array  # (readings, terms)
+    centres: Array  # (score features, terms)
     log_spreads: Array
 
     @classmethod
     def fit(cls, scores: Array, first: Array, second: Array, importance: Array) -> Self:
-        """From different-speaker trials, by least squares that discounts outliers."""
+        """Fit on different-speaker trials, by least squares that discounts outliers."""
         terms = condition_terms(first, second)
 
         def solve(values: Array, weights: Array) -> Array:
@@ -33,12 +33,12 @@ class Standardiser:
             )
 
         fits = []
-        for reading in scores.T:
-            weights, middle = importance, np.median(reading)
+        for feature in scores.T:
+            weights, middle = importance, np.median(feature)
             for _ in range(_ROUNDS):
-                centre = solve(reading - middle, weights)
+                centre = solve(feature - middle, weights)
                 centre[0] += middle
-                misses = np.abs(reading - terms @ centre)
+                misses = np.abs(feature - terms @ centre)
                 log_spread = solve(np.log(misses + 0.3 * np.median(misses) + 1e-9), importance)
                 spread = np.exp(terms @ log_spread)
                 weights = importance / spread**2 / np.maximum(misses / spread / 2, 1)
@@ -48,8 +48,8 @@ class Standardiser:
     def __call__(self, scores: Array, first: Array, second: Array) -> Array:
         terms = condition_terms(first, second)
         standard = [
-            (reading - row_products(terms, centre)) / np.exp(row_products(terms, log_spread))
-            for reading, centre, log_spread in zip(
+            (feature - row_products(terms, centre)) / np.exp(row_products(terms, log_spread))
+            for feature, centre, log_spread in zip(
                 scores.T[: len(self.centres)], self.centres, self.log_spreads, strict=True
             )
         ]
@@ -58,7 +58,10 @@ class Standardiser:
 
 
 def condition_terms(first: Array, second: Array) -> Array:
-    """Unlike the calibration's terms, these tell the known side from the questioned."""
+    """Return polynomial terms of both sides' quality measures, for the standardiser.
+
+    Unlike the calibration's terms, these tell the known side from the questioned.
+    """
     known, probe = log_shortness(first), log_shortness(second)
     axes = np.column_stack([known, probe, first[:, 1:] / 3, second[:, 1:] / 3])
     i, j = np.triu_indices(axes.shape[1])

@@ -1,4 +1,4 @@
-"""How high strangers score, which turns an error rate into a threshold."""
+"""The upper tail of impostor scores, which turns a false-accept rate into a threshold."""
 
 import math
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from balsas.core.arrays import Array
 
 LEAST_STRANGERS = 15  # whose scores can show a level
 
-_ANCHOR_RATE = 0.01
+_BASE_RATE = 0.01
 _LEAST_TRIALS = 1000  # for a population to have a tail of its own
 _BAND = 0.7, 0.95  # of the strangers, from the lowest; those above may be the speaker
 # Together under 1, since a level is itself uncertain. Enrolled voices share a channel that the
@@ -21,7 +21,7 @@ _MARGIN = 1.5  # over the root of the number of strangers
 
 @dataclass(frozen=True)
 class Strangers:
-    """What other people in a store score, which shows what an impostor would."""
+    """The scores of other speakers in a store, as a sample of impostor scores."""
 
     against_probe: Array
     against_candidate: Array | None = None  # where two voiceprints can be compared
@@ -29,7 +29,11 @@ class Strangers:
 
 @dataclass(frozen=True)
 class Tail:
-    """A line holds the score that 1% of strangers reach, and its rise for a tenth of that."""
+    """A model of the highest impostor scores, linear in the log of the false-accept rate.
+
+    `alone` and `beside` each hold the score that 1% of impostors reach, and how far it rises for a
+    tenth of that rate.
+    """
 
     alone: Array  # in the worst population
     beside: Array  # over the weighted levels of other strangers
@@ -39,7 +43,7 @@ class Tail:
 
     @classmethod
     def fit(cls, scores: Array, probes: Array, populations: Array, independent: int) -> Self:
-        """From held-out different-speaker trials, with the probe and the population of each."""
+        """Fit on held-out different-speaker trials, given the probe and the population of each."""
         groups = [populations == one for one in np.unique(populations)]
         groups = [own for own in groups if own.sum() >= _LEAST_TRIALS] or [populations >= 0]
         alone = max((_line(scores[own]) for own in groups), key=np.sum)
@@ -56,11 +60,11 @@ class Tail:
         return cls(alone, beside, np.array(1 / (1 + independent)))
 
     def threshold(self, rate: float, strangers: Strangers | None = None) -> float:
-        """The score that strangers reach at `rate`."""
+        """Return the score that impostors reach at the false-accept rate `rate`."""
         start, rise = self._line_at(strangers)
         shown = max(rate, float(self.least_rate))
         # Past the data it rises as fast as a calibrated ratio's tail can require.
-        return start + rise * math.log10(_ANCHOR_RATE / shown) + math.log(shown / rate)
+        return start + rise * math.log10(_BASE_RATE / shown) + math.log(shown / rate)
 
     def rate(self, score: float, strangers: Strangers | None = None) -> float:
         """The inverse of `threshold`."""
@@ -68,7 +72,7 @@ class Tail:
         last = self.threshold(float(self.least_rate), strangers)
         if score > last:
             return float(self.least_rate) * math.exp(last - score)
-        return float(_ANCHOR_RATE * 10 ** min((start - score) / rise, -math.log10(_ANCHOR_RATE)))
+        return float(_BASE_RATE * 10 ** min((start - score) / rise, -math.log10(_BASE_RATE)))
 
     def _line_at(self, strangers: Strangers | None) -> tuple[float, float]:
         if strangers is None or (count := len(strangers.against_probe)) < LEAST_STRANGERS:
@@ -87,5 +91,6 @@ def _level(scores: Array) -> Array:
 
 
 def _line(scores: Array) -> Array:
-    usual, rare = np.quantile(scores, [1 - _ANCHOR_RATE, 1 - _ANCHOR_RATE / 10])
+    """Return the score that 1% of `scores` reach, and its rise from there to 0.1%."""
+    usual, rare = np.quantile(scores, [1 - _BASE_RATE, 1 - _BASE_RATE / 10])
     return np.array([usual, max(rare - usual, 0.1)])

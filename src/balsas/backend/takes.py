@@ -38,7 +38,7 @@ class LabelledTake(TakeFeatures):
 
     @property
     def peers(self) -> tuple[str, str, str]:
-        """What people must have in common to be taken for each other."""
+        """Population, language and sex: what a speaker shares with a plausible impostor."""
         return self.population, self.language, self.sex
 
 

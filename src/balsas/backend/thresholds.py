@@ -1,4 +1,4 @@
-"""From an error rate to a threshold on the calibrated score, and why a score falls short."""
+"""Decision thresholds for a given false-accept rate, and the reasons for a rejection."""
 
 import math
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Threshold:
     def at(
         cls, rate: float, comparisons: int, tail: Tail, strangers: Strangers | None = None
     ) -> Self:
-        """The score that any of so many impostors reaches with a chance of at most `rate`.
+        """Find the score that any of `comparisons` impostors reaches with chance at most `rate`.
 
         It is never below 0: no rate makes evidence against a person reason to accept them.
         """
@@ -29,17 +29,17 @@ class Threshold:
         return cls(max(score, 0.0), bool(each < tail.least_rate))
 
     def accepts(self, score: float) -> bool:
-        """The decision of `verify` and `identify`."""
+        """Whether a score reaches the threshold: the decision of `verify` and `identify`."""
         return bool(score >= self.score)
 
 
 def reason_for_refusal(score: float) -> str:
-    """For a score under its threshold."""
+    """Say whether a rejected score indicates another speaker, or is just weak evidence."""
     return "somebody_else" if score <= _SOMEBODY_ELSE else "insufficient_evidence"
 
 
 def parse_rate(rate: float | str, option: str) -> float:
-    """A share, or text such as "0.1%"."""
+    """Parse an error rate, given as a fraction or as text such as "0.1%"."""
     text = str(rate).strip().replace(",", ".")
     try:
         share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)

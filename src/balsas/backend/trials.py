@@ -42,7 +42,7 @@ class Trials:
         takes: Sequence[LabelledTake],
         folds: Mapping[str, int],
     ) -> Self:
-        """From (known, probe) pairs. Raises InputError unless both classes occur."""
+        """Build trials from (known, probe) pairs. Raises InputError unless both classes occur."""
         known, probe = np.array(pairs, int).reshape(-1, 2).T
         speakers = numbered(take.speaker for take in takes)
         fold = np.array([folds.get(take.speaker, -1) for take in takes], int)[probe]
@@ -52,6 +52,7 @@ class Trials:
         return type(self)(*(column[rows] for column in vars(self).values()))
 
     def checked(self) -> Self:
+        """Return the trials unchanged, or raise InputError unless both classes occur."""
         if len(np.unique(self.is_target)) < 2:
             message = "too few speakers of one sex to compare with each other"
             raise InputError("bad_population", message)
@@ -64,10 +65,10 @@ class Trials:
 
 
 def deal_folds(takes: Sequence[LabelledTake], count: int = FOLDS) -> dict[str, int]:
-    """Each speaker's fold.
+    """Assign each speaker to a cross-validation fold.
 
-    A small population or language stays together, so that it is scored as one that training
-    never met. A large one is dealt out, with the sexes and the speakers who return spread evenly.
+    A small population or language stays together, so that it is scored as one unseen in training. A
+    large one is dealt out, with the sexes and the multi-session speakers spread evenly.
     """
     groups: dict[tuple[str, str], dict[tuple[str, str], set[str]]] = defaultdict(dict)
     for take in takes:
@@ -90,10 +91,10 @@ def deal_folds(takes: Sequence[LabelledTake], count: int = FOLDS) -> dict[str, i
 
 
 def draw_trials(takes: Sequence[LabelledTake], folds: Mapping[str, int]) -> Trials:
-    """Each take against its speaker's other sessions, and against people who could pass for them.
+    """Pair each take with its speaker's other sessions, and with plausible impostors.
 
-    Those are of its sex, population and language. A distorted take meets only takes that went
-    through the same channel.
+    Impostors are of the same sex, population and language. A distorted take is paired only with
+    takes that went through the same channel.
     """
     rivals = defaultdict(list)
     for row, take in enumerate(takes):
@@ -120,7 +121,7 @@ def draw_trials(takes: Sequence[LabelledTake], folds: Mapping[str, int]) -> Tria
 
 
 def weigh_trials(trials: Trials, takes: Sequence[LabelledTake]) -> Array:
-    """Weights by which both classes count alike in each kind of pair, and so do the populations.
+    """Return trial weights that balance the classes and the populations in each kind of pair.
 
     Otherwise a condition that happens to be commoner in one class, such as a long duration,
     would itself be learnt as evidence.
@@ -146,7 +147,7 @@ def weigh_trials(trials: Trials, takes: Sequence[LabelledTake]) -> Array:
 def find_mislabelled(
     llrs: Array, trials: Trials, takes: Sequence[LabelledTake]
 ) -> tuple[Array, int]:
-    """Which trials have a label that is surely wrong, and of how many pairs they are.
+    """Return a mask of surely mislabelled trials, and the number of pairs they come from.
 
     In any large collection a few people have two names, and a few names two people. A pair of
     sessions or of speakers counts as such if its many trials, on average, say the opposite.
@@ -170,7 +171,7 @@ def find_mislabelled(
 
 
 def count_independent(takes: Sequence[LabelledTake], trials: Trials) -> tuple[int, int]:
-    """Pairs of one speaker's sessions, and pairs of speakers who met in a trial."""
+    """Count independent pairs: of one speaker's sessions, and of speakers who met in a trial."""
     speakers, sessions = numbered(take.speaker for take in takes), defaultdict(set)
     for row in np.unique(trials.probe[trials.is_target]).tolist():
         sessions[takes[row].speaker].add(takes[row].session)

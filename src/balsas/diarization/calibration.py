@@ -1,4 +1,4 @@
-"""Where embeddings of one recording are compared, and what a cosine there is worth."""
+"""The WCCN space in which a recording's clusters are compared, and their cosines' calibration."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -25,6 +25,8 @@ BUILT_IN_TUNING = Tuning(switch=0.2, apart=-2.5, clearly_apart=-4.5)
 
 @dataclass(frozen=True)
 class Wccn:
+    """Within-class covariance normalisation of the embeddings of short windows."""
+
     centre: Array
     whitening: Array
 
@@ -38,6 +40,7 @@ class Wccn:
         return cls(vectors.mean(axis=0), (axes * gains).astype(np.float16).astype(np.float32))
 
     def place(self, embeddings: Array) -> Array:
+        """Centre, whiten and length-normalise embeddings."""
         return unit((unit(embeddings) - self.centre) @ self.whitening)
 
 

@@ -1,4 +1,4 @@
-"""One channel's cells, with the means to compare any groups of them."""
+"""Embeddings of one channel's cells, and of any groups of them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +20,7 @@ _STRETCH_CELLS = 400
 # More speech does not make one voice more alike: over minutes, people move and change their tone.
 _SURE_SECONDS = 15.0
 _ACROSS_PAUSE = 0.3  # how much a neighbour counts, if a pause parts it from the cell
-_AT_CHANGE = 0.05  # how much a cell counts beside a change of voice, where it hears both
+_AT_CHANGE = 0.05  # how much a cell counts beside a change of voice, where it holds both
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class CellEmbeddings:
 
     @cached_property
     def vectors(self) -> Array:
-        """Of each cell together with its neighbours."""
+        """The embedding of each cell, pooled with its two neighbours."""
         shares = np.where(self.cells.after_pause, _ACROSS_PAUSE, 1).astype(np.float32)[:, None]
         parts = []
         for own in self.stretches:
@@ -70,15 +70,17 @@ class CellEmbeddings:
         return replace(self, cells=self.cells.without(is_gone), cell_statistics=cell_statistics)
 
     def place(self, sums: Array) -> Array:
+        """Turn rows of summed pooling statistics into WCCN-normalised embeddings."""
         return self.wccn.place(self.cell_statistics.embed(sums))
 
     def quality(self, clusters: Clusters) -> Array:
-        """Each cluster's condition."""
+        """Return each cluster's quality measures: the channel's, with its own duration."""
         quality = np.repeat(self._quality, len(clusters), axis=0)
         quality[:, 0] = shortness(np.minimum(clusters.seconds, _SURE_SECONDS))
         return quality
 
     def gather(self, labels: Array, own: slice = WHOLE) -> Clusters:
+        """Sum the cells' pooling statistics by label, discounting cells at a change of speaker."""
         changes, weights = np.flatnonzero(np.diff(labels)), np.ones(len(labels), np.float32)
         weights[changes] = weights[changes + 1] = _AT_CHANGE
         sums = sums_by_label(self.cell_statistics.sums[own], labels, weights)

@@ -1,4 +1,4 @@
-"""The short stretches of speech that each get one voice."""
+"""Cells: the short stretches of speech that diarization assigns to one speaker each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ CELL_SECONDS = 0.25
 
 @dataclass(frozen=True)
 class Cells:
-    """No cell reaches across a pause."""
+    """Speech cut into cells of about a quarter of a second. No cell reaches across a pause."""
 
     spans: Array  # (cells, 2), in seconds
     edges: Array  # the frames of speech before each cell, and then the total
@@ -48,6 +48,6 @@ class Cells:
 
     @cached_property
     def after_pause(self) -> Array:
-        """For each cell but the first."""
+        """Whether a pause precedes each cell, from the second cell on."""
         parted: Array = self.spans[1:, 0] > self.spans[:-1, 1]
         return parted

@@ -1,4 +1,4 @@
-"""A voice for each cell: part each stretch too finely, join what is one voice, and follow them."""
+"""Speaker clustering of cells: over-cluster each stretch, merge clusters, and resegment."""
 
 from dataclasses import replace
 
@@ -28,7 +28,7 @@ _ROUNDS = 2
 def cluster(
     embedded: CellEmbeddings, calibrator: ClusterCalibration, count: int | None = None
 ) -> Array:
-    """Each cell's voice, numbered by first appearance. `count` fixes how many there are."""
+    """Return each cell's speaker, numbered by first appearance. `count` fixes their number."""
     least, tuning = count or 1, calibrator.tuning
     # The close decisions wait until the clusters are purer.
     cautious = replace(calibrator, tuning=replace(tuning, apart=tuning.apart + _CAUTION))
@@ -55,7 +55,7 @@ def cluster(
 
 
 def pieces(embedded: CellEmbeddings, own: slice, switch: float, least: int = 1) -> Array:
-    """Labels that part a stretch into more clusters than it has voices."""
+    """Over-cluster a stretch: label its cells with more clusters than it has speakers."""
     vectors = embedded.vectors[own]
     windows = unit(np.add.reduceat(vectors, np.arange(0, len(vectors), WINDOW_CELLS)))
     count = int(np.clip(embedded.cells.seconds[own].sum() // _PIECE_SECONDS, 2, _MOST_PIECES))
@@ -77,7 +77,11 @@ def likeness(embedded: CellEmbeddings, calibrator: ClusterCalibration, clusters:
 
 
 def _credible(embedded: CellEmbeddings, calibrator: ClusterCalibration, pool: Clusters) -> Array:
-    """Long talk holds many odd moments, such as overlaps. A minor voice must stand well apart."""
+    """Return a mask of the clusters that are long or distinct enough to be speakers.
+
+    Long recordings hold many unusual moments, such as overlaps, so a minor cluster must stand well
+    apart.
+    """
     if len(pool) == 1:
         return np.ones(1, bool)
     is_minor = pool.seconds < min(_MINOR_SHARE * pool.seconds.sum(), _MINOR_SECONDS)
@@ -95,7 +99,10 @@ def _merge(
     least: int,
     most: float,
 ) -> tuple[Clusters, Array]:
-    """Join the likeliest pair while it may be one voice. Also gives each cluster's new number."""
+    """Merge the likeliest pair of clusters, again and again, while it may be one speaker.
+
+    Returns the merged clusters, and each old cluster's new number.
+    """
     owners = np.arange(len(clusters))
     while (count := len(clusters)) > least:
         llrs = likeness(embedded, calibrator, clusters)
@@ -109,14 +116,14 @@ def _merge(
 
 
 def _follow(embedded: CellEmbeddings, voices: Array, switch: float, own: slice = WHOLE) -> Array:
-    """Each cell's voice on the likeliest path."""
+    """Resegment: return each cell's speaker on the likeliest path."""
     return _best_path(embedded, embedded.vectors[own] @ embedded.place(voices).T, switch, own)
 
 
 def _reconsider(
     embedded: CellEmbeddings, labels: Array, switch: float, own: slice = WHOLE
 ) -> Array:
-    """Follow the voices again, each without the cells around the one that is being judged.
+    """Resegment, scoring each cell against its own cluster without the cells around it.
 
     Otherwise a stretch would always look like the cluster that it has helped to make.
     """
@@ -140,7 +147,7 @@ def _reconsider(
 
 
 def _if_enough(labels: Array, least: int, otherwise: Array | None) -> Array:
-    """A voice that the user has counted must not vanish."""
+    """Return `labels`, or `otherwise` if they have fewer speakers than the user asked for."""
     return labels if otherwise is None or labels.max() + 1 >= least else otherwise
 
 

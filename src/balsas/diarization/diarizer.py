@@ -1,4 +1,4 @@
-"""One channel's speech, parted into voices."""
+"""Diarization: splitting one channel's speech into voices."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -34,6 +34,8 @@ _WAVERING = 0.7  # about one in twenty single speakers falls below
 
 @dataclass(frozen=True)
 class Parting:
+    """The result of diarizing one channel: its voices, and where they overlap."""
+
     voices: list[Voice]  # in the order that they first talk
     # None where they should have been looked for, and the model is missing.
     overlaps: list[Interval] | None = field(default_factory=list)
@@ -53,10 +55,10 @@ class Diarizer:
     one_person: Callable[[Speech, Speech], float] | None = None
 
     def split(self, speech: Speech, count: int | None = None, *, thorough: bool = False) -> Parting:
-        """Find the voices, or `count` of them.
+        """Find the voices, or exactly `count` of them.
 
-        Overlaps are looked for among several voices, and in a single one that wavers, or in any
-        with `thorough`. That costs half as much again as finding the voices.
+        Overlaps are looked for if there are several voices, if a single one's embedding is
+        unsteady, or always with `thorough`. That costs half as much again as finding the voices.
         """
         if speech.condition.speech_seconds < LEAST_SECONDS:
             if (count or 1) == 1 and not thorough:
@@ -89,7 +91,7 @@ class Diarizer:
         windows: list[Window],
         count: int | None,
     ) -> Parting:
-        """The voices without the cells in which two people talk, or nobody does."""
+        """Rebuild the voices without the cells of overlap or silence, and find their turns."""
         cells = embedded.cells.by_frame(length := _length(speech, windows))
         is_overlap, is_silent = overlap_and_silence(windows, length)
         overlapped, silent = (
@@ -146,7 +148,10 @@ class Diarizer:
     def _joined(
         self, speech: Speech, embedded: CellEmbeddings, labels: Array, windows: Sequence[Window]
     ) -> Array:
-        """Clustering may part a person whose line, room or manner changes. This joins them."""
+        """Merge clusters that the back end takes for one person.
+
+        Clustering may split a person whose line, room or manner changes.
+        """
         while labels.max() and self.one_person:
             voices = _speech_of(speech, embedded, labels)
             pairs = [
@@ -181,7 +186,10 @@ def _misses_a_voice(
 
 
 def _may_be_one(first: Speech, second: Speech, windows: Sequence[Window]) -> bool:
-    """On one channel, and above all on one line, two people sound alike to the back end too."""
+    """Whether the back end can be trusted to decide that two clusters are one person.
+
+    On one channel, and above all on one line, it finds two people alike too.
+    """
     conditions = first.condition, second.condition
     if np.linalg.norm(np.subtract(*measure_quality(conditions))[1:]) > _OTHER_CHANNEL:
         return True
@@ -213,7 +221,7 @@ def _voices(
 
 
 def _speech_of(speech: Speech, embedded: CellEmbeddings, labels: Array) -> list[Speech]:
-    """Each voice's, with the sums from which its embedding needs no second pass."""
+    """Return each voice's speech, with pooling statistics that spare it a second network pass."""
     pooled = [
         PooledSums(embedded.cell_statistics.network, sums) for sums in embedded.gather(labels).sums
     ]

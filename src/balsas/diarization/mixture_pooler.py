@@ -29,7 +29,7 @@ class MixturePooler:
 
     @cached_property
     def _projection(self) -> Array:
-        """Takes Σγ(x − μ) to the axes, as if each component had its usual share of the frames."""
+        """Maps Σγ(x − μ) to the axes, as if each component had its usual share of frames."""
         scales = 1 / np.sqrt(self.ubm.weights[:, None] * self.ubm.variances)
         projection: Array = (scales.reshape(-1, 1) * self.axes).astype(np.float32)
         return projection

@@ -12,7 +12,7 @@ from balsas.diarization.segmentation import PAIRS, Window
 from balsas.dsp.runs import bridge, find_runs, mask_of
 
 _LIKELY = 0.5
-_PAUSE_FRAMES = 100  # the network hears every pause, which a turn is meant to include
+_PAUSE_FRAMES = 100  # the network detects every pause, which a turn is meant to include
 _MARGIN_FRAMES, _LEAST_FRAMES = 10, 80
 _IN_OVERLAP = 0.1  # how much a frame tells about a speaker who is not alone in it
 
@@ -43,7 +43,7 @@ def who_talks(windows: Sequence[Window], cells: Array, labels: Array, scores: Ar
         weights = (window.alone + _IN_OVERLAP * with_another) * (cells[frames, None] >= 0)
         voices = _assign(weights.T @ scores[cells[frames]])
         first, second, _ = voices[np.argsort(-window.alone - with_another, axis=1)].T
-        if scores.shape[1] == 2:  # a third local speaker is one of them, heard anew
+        if scores.shape[1] == 2:  # a third local speaker is one of them, under a new label
             first, second = (
                 np.where(first < 0, 1 - second, first),
                 np.where(second < 0, 1 - first, second),
@@ -52,18 +52,18 @@ def who_talks(windows: Sequence[Window], cells: Array, labels: Array, scores: Ar
             first, second = np.zeros_like(first), np.ones_like(second)
         is_overlap = window.together.sum(axis=1) > _LIKELY
         # Beside overlaps, the network adds the quiet speech that lies outside every turn.
-        is_heard = is_overlap | (window.probabilities[:, 0] < _LIKELY) & ~is_in_turn[frames]
+        is_active = is_overlap | (window.probabilities[:, 0] < _LIKELY) & ~is_in_turn[frames]
         talks[:, frames[is_overlap]] = False
-        talks[first[is_heard], frames[is_heard]] = talks[second[is_overlap], frames[is_overlap]] = (
-            True
-        )
+        talks[first[is_active], frames[is_active]] = talks[
+            second[is_overlap], frames[is_overlap]
+        ] = True
     return talks
 
 
 def tells_apart(
     windows: Sequence[Window], first: Sequence[Interval], second: Sequence[Interval]
 ) -> bool:
-    """Whether the windows that hold both of two voices mostly hear two speakers in them."""
+    """Whether segmentation mostly finds two speakers in the windows that hold both voices."""
     length = max((window.frames.stop for window in windows), default=0)
     masks, likeness = np.array([frames_of(first, length), frames_of(second, length)]), []
     for window in windows:

@@ -19,7 +19,7 @@ _LEAST_PART, _PART = 0.1, 0.9  # of a voice's speech, for another voice to be a 
 
 
 def without_repeats(voices: Sequence[Voice], fingerprint: Fingerprint) -> list[Voice]:
-    """Of voices that are the same sound at the same time, the one that is heard best."""
+    """Drop voices that repeat another channel's sound at the same time, keeping the best copy."""
     codes = []
     for voice in voices:
         own = fingerprint.channels[voice.speech.channel]
@@ -40,7 +40,7 @@ def without_repeats(voices: Sequence[Voice], fingerprint: Fingerprint) -> list[V
         return bool(masks) and bool(np.any(masks, axis=0).mean() > _REPEATED)
 
     def merit(row: int) -> tuple[bool, int, float, int]:
-        """Worst is a blend of several people, then a channel that people share, then a poor one."""
+        """Rank a copy: a mix of people is worst, then a shared channel, then poor quality."""
         parts = [
             other
             for other, same in repeated[row].items()

@@ -1,6 +1,6 @@
 """Who talks at each moment of a few seconds, by pyannote's segmentation network.
 
-It tells up to three local speakers apart, and hears two at once (Plaquet and Bredin, 2023).
+It tells up to three local speakers apart, and detects two at once (Plaquet and Bredin, 2023).
 """
 
 from collections.abc import Callable, Iterator
@@ -49,9 +49,10 @@ class Segmenter:
     def windows(
         self, speech: Speech, *, with_quiet: bool = False, levelled: bool = False
     ) -> Iterator[Window]:
-        """Those that hold any of the speech, and `with_quiet` the rest of its blocks too.
+        """Yield the network's output for each window that holds speech.
 
-        They lie alike for a channel and for a part of it. `levelled` first raises quiet speech.
+        `with_quiet` adds the other windows of the speech's blocks. `levelled` first raises quiet
+        speech. Windows fall at the same times for a channel and for any part of it.
         """
         for block in speech.blocks():
             length = len(block.filterbank)

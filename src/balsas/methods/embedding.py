@@ -20,7 +20,7 @@ class Embedder(Protocol):
 
 @dataclass(frozen=True)
 class EmbeddingMethod:
-    """Scores by cosine. Takes count in proportion to their speech."""
+    """A method that scores embeddings by cosine, and pools takes by their speech duration."""
 
     embedder: Embedder
 

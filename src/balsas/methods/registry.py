@@ -42,7 +42,7 @@ def recipe_class(name: str) -> type[Any]:
 
 
 def labels_of(name: str) -> list[str]:
-    """What ships calibrated: the method as it is, and as NAME:PRESET."""
+    """Return a method's labels that ship calibrated: NAME, and each NAME:PRESET."""
     return [name, *(f"{name}:{preset}" for preset in recipe_class(name).presets)]
 
 
@@ -53,9 +53,9 @@ def shipped_labels() -> list[str]:
 def make_recipe(
     label: str, settings: Mapping[str, Any] | None = None, *, base: Mapping[str, Any] | None = None
 ) -> AnyRecipe:
-    """`label` is NAME or NAME:PRESET. Settings may be given as text, as they are typed.
+    """Build the recipe for `label`, which is NAME or NAME:PRESET.
 
-    They override the preset's, which override `base`.
+    `settings` may be text, as typed. They override the preset's, which override `base`.
     """
     name, _, preset = plain(label).partition(":")
     kind = recipe_class(name)
@@ -86,7 +86,7 @@ def parts_of(recipe: AnyRecipe) -> list[Recipe]:
 def with_networks(
     label: str, settings: Mapping[str, Any] | None, networks: Sequence[str]
 ) -> dict[str, Any]:
-    """The settings that `--network` stands for: `neural`'s own, or more members of a fusion."""
+    """Add `--network` to the settings: as `neural`'s network, or as more members of a fusion."""
     name = plain(label).partition(":")[0]
     if networks and name != Fusion.name and (name != DEFAULT or len(networks) > 1):
         raise UsageError("bad_option", f"--network goes once with {DEFAULT}, or with fusion")

@@ -92,7 +92,11 @@ class Svm(AdaptedFrontEnd, FrameRecipe):
         return unit(shifts).astype(np.float32)
 
     def _machine(self, pieces: Array, negatives: Array, c: float, gamma: float) -> Arrays:
-        """The speaker's own support vectors, then weights for those, the negatives and 1."""
+        """Train one speaker's SVM against the negatives.
+
+        Returns the speaker's own support vectors, and weights for those, the negatives and the
+        bias.
+        """
         vectors = np.vstack([pieces, negatives])
         gram = kernel_matrix(vectors, vectors, self.kernel, gamma)
         weights = separate(gram, np.arange(len(vectors)) < len(pieces), c).astype(np.float32)
@@ -115,7 +119,7 @@ class Svm(AdaptedFrontEnd, FrameRecipe):
     def _error(
         self, ubm: Mixture, takes: list[Array], negatives: Array, c: float, gamma: float
     ) -> float:
-        """The EER of telling background takes' last pieces apart, from their other pieces."""
+        """Return the EER of one (c, gamma), with each background take's last piece held out."""
         count = min(_SEARCHED_TAKES, len(takes) // 2)
         others = negatives[count:].astype(np.float32)
         split = [[self._vector(ubm, p) for p in np.array_split(t, _PIECES)] for t in takes[:count]]

@@ -1,4 +1,4 @@
-"""The method of a system that was trained on another toolkit's vectors, and hears no audio."""
+"""The method of a system that was trained on another toolkit's vectors, and takes no audio."""
 
 from dataclasses import dataclass
 from typing import ClassVar

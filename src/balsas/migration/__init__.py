@@ -1,1 +1,1 @@
-"""Stored data of earlier formats, brought to the current one. No other folder knows them."""
+"""Conversion of stored data from earlier formats. No other package knows those formats."""

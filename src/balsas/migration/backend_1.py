@@ -28,7 +28,7 @@ _ALONE, _BESIDE = (4.3, 2.0), (2.9, 1.6)
 
 @dataclass(frozen=True)
 class OldBackend:
-    """`arrays` are those under `BAND/backend/` of a system file."""
+    """A back end of format 1. `arrays` are those under `BAND/backend/` of a system file."""
 
     arrays: Arrays
 
@@ -45,7 +45,7 @@ class OldBackend:
         )
 
     def side(self, summary: Array) -> Side:
-        """From a stored voiceprint's summary. Its embedding's length and channel are not known."""
+        """Rebuild a side from a stored summary. Its embedding length and channel are unknown."""
         count = len(self._clusters.centres)
         weights, impostors = summary[4 : 4 + count], summary[4 + count : 4 + 3 * count]
         impostors = impostors.reshape(2, count)[: 2 * bool(self._cohort)]
@@ -93,7 +93,7 @@ class OldBackend:
         return Compensation((fit @ shifts).astype(np.float32), axes, filters)
 
     def _converted_calibration(self, method: Method) -> tuple[Standardiser | None, Calibration]:
-        """Least squares to the old log ratios of made-up trials, most closely where those are 0.
+        """Fit today's calibration to the old llrs of synthetic trials, most closely near 0.
 
         The old one had many more terms. A standardiser takes up what is left.
         """
@@ -124,14 +124,14 @@ class OldBackend:
         return _follow(llrs, weights / weights.sum(), start, raw, terms, conditions)
 
     def _conditions(self, rng: np.random.Generator) -> Array:
-        """In and around those of training, so that no fit is free to run off beside them."""
+        """Draw quality measures in and around those of training, so no fit diverges nearby."""
         near = rng.choice(self._clusters.outline, _SAMPLES) + rng.normal(0, 0.2, (_SAMPLES, 4))
         return self._clusters.within_limits(near)
 
     def _made_up_scores(
         self, method: Method, known: Array, probe: Array, rng: np.random.Generator
     ) -> Array:
-        """As the old calibration received them, for pairs in these conditions."""
+        """Draw synthetic scores, as the old calibration received them, for these conditions."""
         first, noise = rng.normal(2.5, 3.5, len(known)), rng.standard_normal((2, len(known)))
         if not self._cohort:
             return np.column_stack([first, first, 0 * first])
@@ -150,10 +150,17 @@ class OldBackend:
 def _follow(
     llrs: Array, weights: Array, start: Standardiser, raw: Array, terms: Array, conditions: Array
 ) -> tuple[Standardiser, Calibration]:
-    """Both stages by weighted least squares, in Levenberg–Marquardt steps from `start`."""
+    """Fit a standardiser and a calibration to `llrs`, by Levenberg–Marquardt from `start`.
+
+    The loss is the weighted squared error.
+    """
 
     def attempt(stage: Standardiser) -> tuple[float, Array, Array, Array, Array]:
-        """Its error and misses with the best calibration, that one's lines, and the derivatives."""
+        """Fit the best calibration for this standardiser.
+
+        Returns the error, the residuals, the calibration's weights, and the derivatives for each of
+        the two stages.
+        """
         spreads = np.exp((conditions @ stage.log_spreads.T).clip(-40, 40))
         plain = (raw - conditions @ stage.centres.T) / spreads
         squashed = LINEAR_WITHIN * np.arcsinh(plain / LINEAR_WITHIN)
@@ -191,7 +198,11 @@ def converted_bounds(bounds: Array) -> Array:
 
 
 def tail_for(bounds: Array) -> Tail:
-    """The greatest ratio was at most the number of independent pairs of strangers."""
+    """Make an impostor tail for a format 1 system, which stored none.
+
+    Its least rate follows from the upper bound: the greatest ratio was at most the number of
+    independent impostor pairs.
+    """
     return Tail(*map(np.array, (_ALONE, _BESIDE, np.exp(-min(bounds[1], 20)))))
 
 

@@ -1,4 +1,4 @@
-"""Case folders of earlier formats. They are evidence, so they are never rewritten."""
+"""Checking case folders of earlier formats. They are evidence, so they are never rewritten."""
 
 # How far a converted system's llr may lie from the recorded one.
 TOLERANCE = 0.5

@@ -1,4 +1,4 @@
-"""Galleries, their exports and archives of format 1."""
+"""Upgrading galleries, their exports and archives from format 1."""
 
 import sqlite3
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ from balsas.store.voiceprints import VAULT, read_systems
 
 @dataclass(frozen=True)
 class StoreUpgrade:
-    """What a store's systems and voiceprints become."""
+    """Converts a store's systems and voiceprints to the current format."""
 
     old: OldSystem
     archives: dict[str, bytes]
@@ -63,7 +63,10 @@ def _add_missing(transaction: Transaction, schema: str) -> list[str]:
 
 
 def upgrade_store(database: Database, transaction: Transaction) -> str:
-    """Within the caller's transaction. The indexes go stale, and are built anew when needed."""
+    """Upgrade a store within the caller's transaction, and return a notice for the user.
+
+    The indexes go stale, and are built anew when needed.
+    """
     upgrade = StoreUpgrade.of(database.path, read_systems(database, transaction))
     transaction.executemany("REPLACE INTO systems VALUES (?, ?)", upgrade.archives.items())
     for key, old in transaction.execute("SELECT id, arrays FROM voiceprints").fetchall():

@@ -62,7 +62,7 @@ def current_system(path: Path) -> bytes:
 
 @dataclass(frozen=True)
 class OldSystem:
-    """None of this needs the network."""
+    """A system file of format 1, and its conversion. None of it needs the neural network."""
 
     holder: Path  # to name in errors
     header: Mapping[str, Any]
@@ -70,7 +70,7 @@ class OldSystem:
 
     @property
     def is_replaced(self) -> bool:
-        """The shipped `neural` gives way to today's. Any other keeps what it learnt."""
+        """Whether it is the shipped `neural`, which today's replaces. Any other is converted."""
         return self.header.get("fingerprint") in _SHIPPED_NEURAL
 
     def upgraded(self) -> bytes:
@@ -89,7 +89,7 @@ class OldSystem:
             raise not_our_npz(self.holder, _KIND) from error
 
     def voiceprint(self, old: Arrays) -> Arrays:
-        """A store's voiceprint, as the upgraded system packs it."""
+        """Convert a stored voiceprint to the arrays that the upgraded system would pack."""
         if self.is_replaced:
             shift = {"shift": np.array(shipped_shifts()[DEFAULT])} if "shift" in old else {}
             return {**old, **nest("own", self._moved(unnest("own", old))), **shift}
@@ -115,7 +115,7 @@ class OldSystem:
 
     @cached_property
     def _backends(self) -> list[tuple[str, Band, OldBackend]]:
-        """Each with the prefix of its member's entries."""
+        """Each old back end, after its member's key prefix and its band."""
         return [
             (member, band, OldBackend(own))
             for member, _ in self._members()
@@ -149,7 +149,10 @@ class OldSystem:
 
 
 def _channel_stages(recipe: Recipe, learnt: Arrays, band: Band) -> Arrays:
-    """The shipped guard against shared distortions, which knows more of them than its cohort."""
+    """Return the shipped shared-channel stages, or nothing for other network weights.
+
+    They cover more distortions than the old system's cohort does.
+    """
     shipped = unnest(band, _shipped(shipped_label(recipe) or recipe.name)[1])
     if "signature" in learnt and not same_weights(learnt["signature"], shipped["method/signature"]):
         return {}

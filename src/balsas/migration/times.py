@@ -1,4 +1,4 @@
-"""Times that format 1 stored. It ignored a track's late start, and gaps of over 30 s."""
+"""Correcting the times of format 1, which ignored a track's late start and gaps of over 30 s."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ _LONGEST_GAP_SECONDS = 30.0
 
 
 def as_played(recording: Recording, channel: int, intervals: Sequence[Interval]) -> list[Interval]:
-    """The same speech at the times that a player shows."""
+    """Move intervals that format 1 stored to the times that a player shows."""
     moved = [(start, end) for start, end in intervals]
     for cause, (first, last) in recording.holes_in(channel):
         is_long = cause in (Cause.GAP, Cause.PAUSE) and last - first > _LONGEST_GAP_SECONDS

@@ -1,1 +1,1 @@
-"""Voiceprints that last: the SQLite file, its indexes, and the search through them."""
+"""Persistent voiceprints: the SQLite file, its indexes, and search."""

@@ -47,7 +47,7 @@ class Kind:
 
 
 def parsed(text: str) -> Any:
-    """A column of JSON."""
+    """Parse a JSON column. Raises DamagedBlobError if it is not valid."""
     try:
         return json.loads(text)
     except (TypeError, ValueError) as error:
@@ -55,13 +55,19 @@ def parsed(text: str) -> Any:
 
 
 def sqlite_uri(path: PurePath) -> str:
-    """SQLite takes no host in a URI, so a Windows network path keeps its own in the path."""
+    """Return a path's URI in the form that SQLite accepts.
+
+    SQLite takes no host in a URI, so a Windows network path keeps its own in the path.
+    """
     uri = path.as_uri()
     return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
 class Database:
-    """It keeps a rollback journal, not a write-ahead log, in which erased voices would linger."""
+    """A store's SQLite file, with its connections, upgrades and readable errors.
+
+    It keeps a rollback journal, not a write-ahead log, in which erased voices would linger.
+    """
 
     def __init__(self, path: Path, kind: Kind, upgrade: Upgrade) -> None:
         self.path, self.kind, self._upgrade = path, kind, upgrade
@@ -75,7 +81,7 @@ class Database:
         return os.path.lexists(self._location)
 
     def create(self, fill: Callable[[Transaction], object]) -> None:
-        """The file appears whole or not at all. If another process was faster, theirs stays."""
+        """Create the file atomically. If another process was faster, its file stays."""
         try:
             with self._explained(), drafting(self._location) as draft:
                 draft.touch(mode=0o600)
@@ -101,7 +107,7 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
-        """All of it is on the disk when the block ends, or none."""
+        """Open a write transaction. When the block ends, all of it is on the disk, or none."""
         with self._transaction("BEGIN IMMEDIATE") as transaction:
             if not self._is_checked and self._location.stat().st_size < _CHECKED_BYTES:
                 self.check(transaction, "quick_check")
@@ -179,7 +185,10 @@ class Database:
         return connection
 
     def _upgraded(self, connection: Transaction) -> bool:
-        """In one transaction, so a kill leaves the old file whole. False if it is read-only."""
+        """Upgrade the file, or return False if it is read-only.
+
+        It takes one transaction, so a killed process leaves the old file whole.
+        """
         try:
             connection.execute("BEGIN IMMEDIATE")
             # Another process may have been faster.
@@ -199,7 +208,7 @@ class Database:
         return True
 
     def _upgrade_a_copy(self, original: Transaction) -> None:
-        """From here on a private copy is read, which goes when this object does."""
+        """Upgrade a temporary copy, and read that from now on. It is deleted with this object."""
         folder = TemporaryDirectory(prefix="balsas-")
         location = Path(folder.name, self._location.name)
         with closing(sqlite3.connect(location, isolation_level=None)) as copy:

@@ -1,4 +1,4 @@
-"""Searching a tree by always opening the most promising node."""
+"""Best-first search of a speaker tree."""
 
 import heapq
 import itertools
@@ -18,7 +18,7 @@ class Descent(NamedTuple):
 
 
 def descend(root: Node, expand: Expand[Node], speakers: int) -> Descent:
-    """It stops before it has scored more models than a third of the speakers."""
+    """Search best first, stopping before the models scored exceed a third of the speakers."""
     budget, order = max(_SHARE * speakers, _LEAST_MODELS), itertools.count()
     waiting, leaves, models = [(0.0, next(order), root)], list[int](), 0
     while waiting:

@@ -11,7 +11,7 @@ Routes = tuple[Array, Array]  # voiceprints' ids, and their vectors
 
 
 class StaleIndexError(Exception):
-    """It is missing or damaged, or does not hold the voiceprints that the store holds."""
+    """An index is missing or damaged, or does not match the store's voiceprints."""
 
 
 class Index(ABC):
@@ -19,7 +19,7 @@ class Index(ABC):
 
     @abstractmethod
     def build(self, transaction: Transaction, routes: Callable[[], Iterable[Routes]]) -> None:
-        """After `clear`. Each call of `routes` is a pass over the store."""
+        """Build the index, after `clear`. Each call of `routes` is a pass over the store."""
 
     @abstractmethod
     def add(self, transaction: Transaction, routes: Routes) -> None: ...
@@ -32,7 +32,7 @@ class Index(ABC):
 
     @abstractmethod
     def keys(self, transaction: Transaction) -> Array:
-        """Of all that it holds, with every part of it read and checked."""
+        """Return the ids of all indexed voiceprints, reading and checking the whole index."""
 
     def is_due(self, transaction: Transaction) -> bool:
         """Whether it has grown enough to be built again."""

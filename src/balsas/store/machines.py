@@ -23,13 +23,13 @@ _SHARPNESS = 4.0  # log odds for each margin's width
 
 @dataclass(frozen=True)
 class Machines:
-    """Each is trained when it is first asked."""
+    """Multi-class SVMs over enrolled takes. Each is trained when it is first needed."""
 
     vectors: Array  # of takes
     labels: Array  # their speakers, from 0 on
 
     def decide(self, scheme: Scheme, vector: Array) -> Array:
-        """A value for each speaker. The highest wins."""
+        """Return a decision value for each speaker. The highest wins."""
         kernel = self.vectors @ vector
         if not self.labels.any():
             return np.zeros(1)
@@ -58,7 +58,7 @@ class Machines:
             return machine_for(self._gram, self.labels, _C)
 
     def _by_halves(self, kernel: Array) -> Array:
-        """The winner gets the machines that it passed; each loser those before its loss."""
+        """Halve the speakers by one SVM after another; return how many rounds each survived."""
         means = unit(sums_by_label(self.vectors, self.labels))
         speakers, passed = np.arange(len(means)), np.zeros(len(means))
         while len(speakers) > 1:
@@ -79,13 +79,13 @@ class SharpenedTree:
     _planes: dict[Branch[int], Array] = field(default_factory=dict)
 
     def search(self, vector: Array) -> Descent:
-        point = np.append(vector, 1)
+        augmented = np.append(vector, 1)
 
         def expand(
             node: Branch[int], promise: float
         ) -> tuple[list[int], list[tuple[float, Branch[int]]]]:
             inner = [child for child in node.children if isinstance(child, Branch)]
-            margins = [float(self._plane(node, child) @ point) for child in inner]
+            margins = [float(self._plane(node, child) @ augmented) for child in inner]
             return [child for child in node.children if not isinstance(child, Branch)], [
                 (promise - np.logaddexp(0, -_SHARPNESS * margin), child)
                 for margin, child in zip(margins, inner, strict=True)
@@ -96,9 +96,12 @@ class SharpenedTree:
     def _plane(self, parent: Branch[int], node: Branch[int]) -> Array:
         if node not in self._planes:
             keys = parent.leaves()
-            points, is_own = np.array([self.vectors[k] for k in keys]), np.isin(keys, node.leaves())
+            vectors, is_own = (
+                np.array([self.vectors[k] for k in keys]),
+                np.isin(keys, node.leaves()),
+            )
             weights = np.zeros(len(keys) + 1)
             if not is_own.all():
-                weights = separate(points @ points.T, is_own, _C)
-            self._planes[node] = np.append(weights[:-1] @ points, weights[-1])
+                weights = separate(vectors @ vectors.T, is_own, _C)
+            self._planes[node] = np.append(weights[:-1] @ vectors, weights[-1])
         return self._planes[node]

@@ -1,4 +1,4 @@
-"""The voiceprints that a probe is most like: all of them, or a shortlist, by the exact score."""
+"""Searching a store for the voiceprints most like a probe, exhaustively or from a shortlist."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -28,7 +28,7 @@ SAMPLE = 100  # voiceprints that show what strangers score
 
 
 class Ranking(NamedTuple):
-    """Best first."""
+    """Voiceprint ids with their exact scores, best first."""
 
     keys: Array
     scores: Array
@@ -46,7 +46,7 @@ _NOTHING = _ranked(np.zeros((3, 0)))
 
 @dataclass(frozen=True)
 class View:
-    """One unchanging state of a store, and the way in which it is searched."""
+    """A snapshot of a store, with the search strategy to use on it."""
 
     finder: "Finder"
     transaction: Transaction
@@ -54,7 +54,10 @@ class View:
     way: Way
 
     def rank(self, query: Probe, top: int, inner_threshold: float = -np.inf) -> Ranking:
-        """The best is the true best, as far as the way allows. Lower ranks are less sure."""
+        """Rank voiceprints against a probe, by the view's search strategy.
+
+        The first is the true best, as far as the strategy allows. Lower ranks are less sure.
+        """
         store = self.finder.store
         if self.way == "exhaustive":
             return self.score(None, query)
@@ -71,7 +74,7 @@ class View:
     def deepened(
         self, query: Probe, first: int, bar: Callable[[Ranking], float], worth: float = -np.inf
     ) -> Ranking:
-        """Down the index's shortlist in growing steps, until a step falls well short of `bar`.
+        """Score the index's shortlist in growing steps, until a step falls well short of `bar`.
 
         Past the usual depth it goes on only while steps bring scores above `bar` and `worth`.
         """
@@ -94,7 +97,7 @@ class View:
         return found
 
     def likeliest(self, query: Probe) -> Ranking:
-        """A quick look, which spares most of a small store's models too."""
+        """Rank only the likeliest voiceprints, which saves scoring most of a small store too."""
         if self.state.size > SMALL or self.finder.store.has_short_vectors:
             return self.rank(query, 2)
         routes = self.routes()
@@ -102,11 +105,11 @@ class View:
         return self.score(keys[:_FEWEST], query)
 
     def score(self, keys: list[int] | None, query: Probe) -> Ranking:
-        """None stands for all. A pair that the method cannot score is left out."""
+        """Score and rank the voiceprints `keys`, or all for None, omitting unscorable pairs."""
         return self._score_trials(self._batches(keys), query)
 
     def strangers(self, query: Probe, candidate: int | None = None) -> Strangers:
-        """What a sample of the other voiceprints scores against a probe and its candidate."""
+        """Score a sample of other voiceprints against a probe and against its candidate."""
         store, sample = self.finder.store, self._sample()
         others = {key: one for key, one in sample.items() if key != candidate}
         if len(others) < LEAST_STRANGERS:
@@ -122,7 +125,7 @@ class View:
         return Strangers(scores(query), theirs if len(theirs) else None)
 
     def _sample(self) -> Mapping[int, Voiceprint]:
-        """Spread over the order of enrolment, and the same until the store changes."""
+        """Return a sample spread over the order of enrolment, fixed until the store changes."""
 
         def read() -> dict[int, Voiceprint]:
             ends = "SELECT (SELECT min(id) FROM voiceprints), (SELECT max(id) FROM voiceprints)"
@@ -158,7 +161,7 @@ class View:
         return found
 
     def roster(self) -> Mapping[int, Voiceprint]:
-        """All of a small store, kept in memory. After a change, only what is new is read."""
+        """Return a small store's voiceprints, cached. After a change only new ones are read."""
 
         def read() -> dict[int, Voiceprint]:
             old = self.finder.memory.get("roster", (0, {}))[1]
@@ -173,7 +176,7 @@ class View:
         return self.remembered("routes", lambda: {k: route_of(v) for k, v in self.roster().items()})
 
     def remembered(self, name: str, make: Callable[[], Made]) -> Made:
-        """Made again when the voiceprints have changed."""
+        """Cache the result of `make` under `name` until the voiceprints change."""
         revision, value = self.finder.memory.get(name, (None, None))
         if revision != self.state.revision:
             value = make()
@@ -199,12 +202,17 @@ class View:
 
 
 class Finder:
+    """Runs searches on a store, choosing the strategy and rebuilding stale indexes."""
+
     def __init__(self, store: Voiceprints) -> None:
         self.store = store
         self.memory: dict[str, tuple[int, Any]] = {}
 
     def run(self, way: Way, work: Callable[[View], Made]) -> tuple[Made, list[str]]:
-        """`work` on one state of the store, and any warnings. A stale index is rebuilt first."""
+        """Run `work` on a snapshot of the store; return its result and any warnings.
+
+        A stale index is rebuilt first.
+        """
         store, warnings = self.store, list[str]()
         store.system  # noqa: B018  (loading it must not hold up writers)
         for is_last in (False, True):
@@ -248,7 +256,7 @@ class Finder:
 
 @contextmanager
 def _as_stale() -> Iterator[None]:
-    """Damage to derived data costs only the time to make it again."""
+    """Treat a damaged index as stale: it is derived data, and can be built again."""
     try:
         yield
     except DamagedBlobError as error:

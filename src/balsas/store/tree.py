@@ -108,7 +108,7 @@ class SpeakerTree(Index):
     def search(
         self, transaction: Transaction, size: int, vector: Array, threshold: float
     ) -> Descent:
-        """An inner node whose cosine is below `threshold` is not followed."""
+        """Search for the leaves nearest `vector`, skipping nodes of cosine below `threshold`."""
 
         def expand(node: _Node, _: float) -> tuple[list[int], list[tuple[float, _Node | None]]]:
             children = _children(transaction, node.id)
@@ -126,7 +126,7 @@ class SpeakerTree(Index):
         return descend(root, expand, size)
 
     def _insert(self, transaction: Transaction, key: int, vector: Array) -> None:
-        """Go down while the fit improves. A leaf that is reached gets a parent for both."""
+        """Add a leaf, descending while the cosine improves. A leaf reached becomes its sibling."""
         node, fit = _find(transaction, "id", _ROOT), -np.inf
         while children := _children(transaction, node.id):
             fits = [cosine(_vector(transaction, child), vector) for child in children]
@@ -142,7 +142,10 @@ class SpeakerTree(Index):
 
 
 def _refit(transaction: Transaction, key: int | None) -> None:
-    """A node and its ancestors, from their children: a subtraction would leave a trace."""
+    """Recompute the means of a node and its ancestors from their children.
+
+    Subtracting an erased voice instead would leave a residue of it.
+    """
     while key:
         node, children = _find(transaction, "id", key), _children(transaction, key)
         size = sum(child.size for child in children)

@@ -51,11 +51,11 @@ class Vault:
         transaction.execute(f"INSERT INTO {self.table}_erased VALUES (?, ?)", (size, key))
 
     def clear(self, transaction: Transaction) -> None:
-        """Pages that are given up whole are zeroed whole."""
+        """Delete every row. That is safe, since SQLite zeroes the pages that it frees whole."""
         transaction.execute(f"DELETE FROM {self.table}")
         transaction.execute(f"DELETE FROM {self.table}_erased")
 
     def count(self, transaction: Transaction) -> int:
-        """Of the rows in use."""
+        """Count the rows in use."""
         counts = f"(SELECT count(*) FROM {self.table}) - (SELECT count(*) FROM {self.table}_erased)"
         return int(transaction.execute(f"SELECT {counts}").fetchone()[0])

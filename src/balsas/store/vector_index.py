@@ -84,7 +84,7 @@ class VectorIndex(Index):
         self._loaded: tuple[int | None, dict[_Rows, _Scanner]] = None, {}
 
     def build(self, transaction: Transaction, routes: Callable[[], Iterable[Routes]]) -> None:
-        """One pass draws a sample from all over the store, and a second one encodes."""
+        """Build the index in two passes: one samples the store for a codebook, one encodes it."""
         rng, draws, size = np.random.default_rng(0), np.zeros(0), 0
         sample: Array = np.zeros(0)
         for _, vectors in routes():
@@ -141,7 +141,7 @@ class VectorIndex(Index):
     def nearest(
         self, transaction: Transaction, state: tuple[int, int], vector: Array, count: int
     ) -> list[int]:
-        """Ids, by their estimated cosines. `state` is the store's (revision, size)."""
+        """Return the `count` ids of highest estimated cosine. `state` is (revision, size)."""
         keys, cosines = [], []
         for scanner in self._scanners(transaction, *state):
             query = (vector @ scanner.codebook.axes)[None]
@@ -153,7 +153,10 @@ class VectorIndex(Index):
         return best
 
     def _scanners(self, transaction: Transaction, revision: int, size: int) -> Iterable[_Scanner]:
-        """The newest block has its own, so that an addition leaves the rest as it is in memory."""
+        """Return the in-memory FAISS indexes, reloading those that changed.
+
+        The newest block has its own, so that an addition does not reload the rest.
+        """
         loaded_at, scanners = self._loaded
         if loaded_at != revision:
             query = f"SELECT arrays, stamp FROM index_blocks WHERE block != {_FIT} ORDER BY block"

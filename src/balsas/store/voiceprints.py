@@ -54,7 +54,7 @@ def read_systems(database: Database, transaction: Transaction) -> dict[str, byte
 
 
 class Voiceprints:
-    """A voiceprint never changes, and its id is never used again."""
+    """The voiceprints of a store. One never changes, and its id is never used again."""
 
     def __init__(self, database: Database, compute: Compute) -> None:
         self.database, self.compute = database, compute
@@ -64,7 +64,7 @@ class Voiceprints:
         self._loading = Lock()
 
     def create(self, archives: Mapping[str, bytes]) -> None:
-        """`archives` holds the "system" and, where it needs one, its "router"."""
+        """Create the store. `archives` holds the "system" and, if it needs one, its "router"."""
         insert = "INSERT INTO systems VALUES (?, ?)"
         self.database.create(lambda transaction: transaction.executemany(insert, archives.items()))
 
@@ -73,7 +73,7 @@ class Voiceprints:
 
     @property
     def system(self) -> Routed:
-        """Loaded on first use: listing and erasing need no network."""
+        """The store's system, loaded on first use: listing and erasing need no neural network."""
         with self._loading:
             if self._system is None:
                 with self.database.reading() as transaction:
@@ -86,7 +86,7 @@ class Voiceprints:
         return self._system is not None
 
     def adopt(self, system: Routed) -> None:
-        """In place of loading the same one from the file."""
+        """Use a system that is already loaded, instead of loading the same one from the file."""
         self._system = system
 
     def state(self, transaction: Transaction) -> State:
@@ -97,7 +97,7 @@ class Voiceprints:
     def blobs(
         self, transaction: Transaction, keys: Sequence[int] | None = None
     ) -> Iterator[tuple[int, bytes]]:
-        """All of them by default."""
+        """Iterate over the (id, blob) pairs of `keys`, or of all voiceprints by default."""
         query = "SELECT v.id, data FROM voiceprints v LEFT JOIN arrays a ON a.id = v.arrays"
         if keys is None:
             return transaction.execute(query)
@@ -114,7 +114,7 @@ class Voiceprints:
     def batches(
         self, transaction: Transaction, keys: Sequence[int] | None = None
     ) -> Iterator[dict[int, Voiceprint]]:
-        """In bounded memory."""
+        """Yield the voiceprints of `keys`, or all of them, in batches of bounded memory."""
         system, batch, held = self.system, {}, 0
         for key, blob in self.blobs(transaction, keys):
             batch[key] = system.unpack(from_blob(blob))
@@ -145,7 +145,7 @@ class Voiceprints:
             self._amend(transaction, index, index.remove, keys)
 
     def tend(self, transaction: Transaction) -> None:
-        """After additions: build the index that this size needs, or one that is outgrown."""
+        """After additions, build the index that this size needs, or rebuild an outgrown one."""
         usual = self.usual_index(self.state(transaction).size)
         for index in self.indexes:
             if index.is_due(transaction) if self.is_fresh(transaction, index) else index is usual:
@@ -174,7 +174,7 @@ class Voiceprints:
             self._mark(transaction, index)
 
     def check(self, transaction: Transaction, other_arrays: int) -> list[str]:
-        """Raises at damage, and returns a warning for each index that will be rebuilt."""
+        """Check the store. Raise at damage; return a warning for each index to be rebuilt."""
         keys = [key for key, blob in self.blobs(transaction) if from_blob(blob)]
         counts = self.state(transaction).size, VAULT.count(transaction) - other_arrays
         if counts != (len(keys), len(keys)):
@@ -201,7 +201,7 @@ class Voiceprints:
         return [index for index in self.indexes if index.name in names]
 
     def _fresh(self, transaction: Transaction) -> list[Index]:
-        """The others are dropped, since they could not be relied on to forget a voice."""
+        """Return the up-to-date indexes, and drop the rest, which might keep an erased voice."""
         fresh = [index for index in self.indexes if self.is_fresh(transaction, index)]
         for index in {*self.indexes} - {*fresh}:
             self._drop(transaction, index)

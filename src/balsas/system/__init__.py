@@ -1,1 +1,1 @@
-"""Methods joined to their back ends: what is trained, stored and asked for ratios."""
+"""Trained systems: methods joined to their back ends, stored and used for scoring."""

@@ -1,4 +1,4 @@
-"""A fitted method in each of its bands, and its own scores before any back end."""
+"""Feature extraction and pooling with a fitted method, in each of its frequency bands."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -34,6 +34,7 @@ class Analyser:
     compute: Compute = field(default_factory=Compute)
 
     def analyse(self, speech: Speech) -> VoiceFeatures:
+        """Extract the method's features in each band that suits the speech."""
         bands = suitable_bands(list(self.methods), speech.condition)
         features: dict[str, Arrays] = {band: self.methods[band].extract(speech) for band in bands}
         if not self.recipe.needs.text and STATISTICS not in features[bands[0]]:
@@ -43,13 +44,13 @@ class Analyser:
         return VoiceFeatures(features, speech.condition)
 
     def within_band(self, condition: Condition) -> Condition:
-        """To a method that never hears above the narrow band, a wider recording is the same."""
+        """Cap the bandwidth for a narrow-band method, to which a wider recording is the same."""
         if Band.WIDE in self.recipe.bands:
             return condition
         return replace(condition, bandwidth_hz=min(condition.bandwidth_hz, _NARROW_TOP_HZ))
 
     def pool(self, voices: Sequence[VoiceFeatures]) -> VoiceFeatures:
-        """Several takes of one voice, in the bands that they all fill."""
+        """Pool the features of several takes of one voice, in the bands that they all fill."""
         if len(voices) == 1:
             return voices[0]
         seconds = [voice.condition.speech_seconds for voice in voices]
@@ -62,7 +63,7 @@ class Analyser:
 
 
 def _pooled(method: Method, takes: Sequence[Arrays], seconds: Sequence[float]) -> Arrays:
-    """What the back end reads of a take is averaged, provided that every take has it."""
+    """Pool takes by the method, and average the back end's inputs that every take has."""
     averaged = {
         name: np.average([take[name] for take in takes], axis=0, weights=seconds)
         for name in _FOR_BACK_END

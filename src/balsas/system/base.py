@@ -1,4 +1,4 @@
-"""What commands ask of a system, whichever kind it is."""
+"""The interface that every kind of system offers to commands."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -16,47 +16,55 @@ from balsas.system.voiceprint import Probe, VoiceFeatures, Voiceprint
 
 
 class System(ABC):
-    """From speech to voices, and from pairs of voices to ratios. Safe for several threads."""
+    """Extracts features from speech, enrols voiceprints and scores probes. Thread-safe."""
 
     fingerprint: str = ""  # of a system that has been stored
     shared_words: float | None = None  # its own shift for given words, if not its method's
 
     @property
     @abstractmethod
-    def recipe(self) -> AnyRecipe: ...
+    def recipe(self) -> AnyRecipe:
+        """The method and settings that the system was built from."""
 
     @property
     @abstractmethod
     def analysers(self) -> Sequence[Analyser]:
-        """Those that judge the voice."""
+        """The analysers whose features are used to compare speakers."""
 
     @property
     def detector(self) -> VoiceActivityDetector:
         return self.analysers[0].detector
 
     @abstractmethod
-    def analyse(self, speech: Speech) -> VoiceFeatures: ...
+    def analyse(self, speech: Speech) -> VoiceFeatures:
+        """Extract the features of one person's speech."""
 
     @abstractmethod
     def pool(self, voices: Sequence[VoiceFeatures]) -> VoiceFeatures:
-        """Several takes of one voice as a single one."""
+        """Combine the features of several takes of one voice into those of a single take."""
 
     @abstractmethod
-    def enrol(self, voice: VoiceFeatures) -> Voiceprint: ...
+    def enrol(self, voice: VoiceFeatures) -> Voiceprint:
+        """Build the voiceprint of a known speaker from their features."""
 
     @abstractmethod
-    def prepare(self, voice: VoiceFeatures) -> Probe: ...
+    def prepare(self, voice: VoiceFeatures) -> Probe:
+        """Turn the features of questioned speech into a probe, ready to be scored."""
 
     @abstractmethod
     def score(self, known: Sequence[Voiceprint], probe: Probe, shift: float = 0.0) -> LogRatios:
-        """`shift` is added to each log ratio before it is bounded."""
+        """Score a probe against each known voiceprint.
+
+        `shift` is added to each log ratio before it is bounded.
+        """
 
     @staticmethod
     def any_of(llrs: Array) -> Array:
+        """Combine the llrs of several voices, along the first axis, into one for any of them."""
         return any_of(llrs)
 
     def details(self, known: Voiceprint, probe: Probe) -> dict[str, Any]:
-        """What else can be said of one pair, as fields of `Speaker`."""
+        """Return further results for one pair, as fields of `Speaker`."""
         return {}
 
     def agreement(self, first: VoiceFeatures, second: VoiceFeatures) -> float:

@@ -19,6 +19,7 @@ from balsas.system.voiceprint import Probe, VoiceFeatures, Voiceprint
 
 
 def packed(known: Voiceprint) -> Arrays:
+    """Flatten a voiceprint into named arrays for storage."""
     arrays = nest_all(known.models.items())
     for band, side in known.sides.items():
         arrays |= {f"{band}": side.summary(), f"{band} channel": side.channel}
@@ -72,7 +73,7 @@ class Calibrated(Analysing):
 
     @property
     def tail(self) -> Tail:
-        """That of the band in which strangers score highest."""
+        """The impostor tail of the band in which impostors score highest."""
         return max((one.tail for one in self.backends.values()), key=lambda one: one.alone.sum())
 
     def details(self, known: Voiceprint, probe: Probe) -> dict[str, Any]:

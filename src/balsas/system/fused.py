@@ -1,4 +1,4 @@
-"""Several systems whose ratios are weighed together."""
+"""A fusion: several systems whose log ratios are combined in a weighted sum."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,10 @@ from balsas.system.voiceprint import Probe, VoiceFeatures, Voiceprint
 
 @dataclass(frozen=True)
 class Fused(System):
-    """A member that has too little to go on, as pitch has in a whisper, gives no opinion."""
+    """A weighted fusion of calibrated systems.
+
+    A member with too little to go on, as pitch has in a whisper, contributes nothing.
+    """
 
     settings: Fusion
     members: Sequence[Calibrated]
@@ -70,7 +73,7 @@ class Fused(System):
         return self.weighting.score(self.opinions(known, probe), shift)
 
     def opinions(self, known: Sequence[Voiceprint], probe: Probe) -> LogRatios:
-        """With each field shaped (known, members)."""
+        """Return each member's log ratios, with every field shaped (known, members)."""
         columns = np.zeros((len(LogRatios._fields), len(known), len(self.members)))
         for index, member in enumerate(self.members):
             rows = [row for row, one in enumerate(known) if one.members[index].sides]

@@ -21,7 +21,10 @@ _WRONG_WORDS_LLR = -np.log(100)
 
 @dataclass(frozen=True)
 class Prompted(System):
-    """`voice` judges the speaker, and `checker` the words. Wrong words cap the ratio at 1/100."""
+    """A system in which `voice` scores the speaker and `checker` verifies the words.
+
+    Wrong words cap the ratio at 1/100.
+    """
 
     voice: System
     checker: TextMethod

@@ -1,4 +1,4 @@
-"""A method's own values, before any back end. They stand where a system's ratios would."""
+"""A system that returns a method's raw scores, with no back end, in place of log ratios."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,5 +40,8 @@ class Raw(Analysing):
         return highest
 
     def agreement(self, first: VoiceFeatures, second: VoiceFeatures) -> float:
-        """Without a calibration nothing can vouch that two takes hold one voice."""
+        """Return the calibrated system's llr for a pair, or 0 if there is no such system.
+
+        A raw score cannot show that two takes hold one voice.
+        """
         return self.calibrated.agreement(first, second) if self.calibrated else 0.0

@@ -1,4 +1,4 @@
-"""A system as stores use it: each voiceprint can be kept, and has a vector for an index."""
+"""A system as stores use it: each voiceprint can be stored, and has a vector for the index."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,10 @@ _BAND_WEIGHTS = {Band.NARROW: 0.5, Band.WIDE: 1.0}
 
 @dataclass(frozen=True)
 class Routed(System):
-    """A method that models frames has no vector of its own, so it borrows the `router`'s."""
+    """A system that gives each voiceprint and probe a "route": the vector that an index uses.
+
+    A method that models frames has no vector of its own, so it borrows the `router`'s.
+    """
 
     own: Stored
     router: Calibrated | None
@@ -76,7 +79,7 @@ class Routed(System):
         return LogRatios(*columns)
 
     def as_probe(self, known: Voiceprint) -> Probe | None:
-        """Only where a voiceprint is all that its features were: one vector."""
+        """Turn a voiceprint into a probe, or return None unless it is one embedding per band."""
         methods = (method for one in self.analysers for method in one.methods.values())
         if isinstance(self.own, Fused) or not all(isinstance(m, EmbeddingMethod) for m in methods):
             return None
@@ -99,6 +102,7 @@ class Routed(System):
         return sum(self._widths.values())
 
     def route_of(self, known: Voiceprint) -> Array:
+        """Return a voiceprint's index vector."""
         if known.route is not None:
             return known.route.astype(np.float32)
         return self._stacked(
@@ -106,6 +110,7 @@ class Routed(System):
         )
 
     def route_of_voice(self, voice: VoiceFeatures) -> Array:
+        """Return the index vector of a voice's features."""
         if voice.route:
             voice = VoiceFeatures(voice.route.bands, voice.condition)
         elif self._member is not None:
@@ -113,7 +118,10 @@ class Routed(System):
         return self._stacked(self._guide.prepare(voice).features)
 
     def _stacked(self, by_band: Mapping[str, Arrays]) -> Array:
-        """With zeros for a band that is not filled, a product counts the bands in common."""
+        """Concatenate the bands' weighted vectors into one of unit length.
+
+        A missing band is zeros, so that a dot product counts only the bands in common.
+        """
         parts = [
             _BAND_WEIGHTS[band] * by_band[band][VECTOR] if band in by_band else np.zeros(width)
             for band, width in self._widths.items()
@@ -122,7 +130,7 @@ class Routed(System):
 
     @cached_property
     def _member(self) -> int | None:
-        """The member of a fusion that has vectors."""
+        """The index of the first fusion member that has vectors, or None if none is needed."""
         if self.router or not isinstance(self.own, Fused):
             return None
         return next(i for i, member in enumerate(self.own.members) if has_vectors(member))
@@ -140,7 +148,7 @@ class Routed(System):
 
 
 def load_routed(holder: Path, compute: Compute, archives: Mapping[str, bytes]) -> Routed:
-    """From the "system" and any "router" that the file `holder` carries."""
+    """Load the "system", and any "router", from the archives that the file `holder` carries."""
     roles = ["system", *["router"] * ("router" in archives)]
     return Routed.of(*(load_system(holder, compute, archives[role]) for role in roles))
 

@@ -1,4 +1,4 @@
-"""What is taken from each shipped method's log ratio when both sides say the same words."""
+"""The shift of each shipped method's log ratio for pairs that say the same words."""
 
 from functools import cache
 

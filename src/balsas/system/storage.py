@@ -45,7 +45,7 @@ def save_system(path: Path, system: Stored, *, shipped: bool = False) -> str:
 
 
 def system_bytes(system: Stored) -> bytes:
-    """A whole copy of a system that was loaded, for a store to carry."""
+    """Serialise a loaded system in full, for a store to carry."""
     header, arrays = _contents(system)
     return npz_bytes(_KIND, {**header, "fingerprint": system.fingerprint}, arrays)
 

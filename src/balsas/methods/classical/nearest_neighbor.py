@@ -37,5 +37,6 @@ class NearestNeighbor(Classical):
 
 
 def both_ways(first: Array, second: Array) -> float:
+    """Return the mean distance to the nearest row of the other set, over both directions."""
     forward, backward = nearest_distances(first, second)
     return float(forward.mean() + backward.mean()) / 2

@@ -1,4 +1,4 @@
-"""The mean template: a speaker is one point, and frames lie near it or far."""
+"""The mean template: a speaker is one mean vector, scored by the frames' distance from it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,6 +42,6 @@ class Template(Classical):
 
 
 def mean_distance(frames: Array, mean: Array, whitening: Array | None = None) -> float:
-    """√((f−μ)ᵀW(f−μ)), averaged over the frames."""
+    """Return the mean Euclidean or Mahalanobis distance of the frames: √((f−μ)ᵀW(f−μ))."""
     offsets = frames - mean if whitening is None else (frames - mean) @ whitening
     return float(np.sqrt(np.einsum("td,td->t", offsets, offsets)).mean())

@@ -1,4 +1,4 @@
-"""Vector quantisation: a speaker is a codebook, or a way of using a shared one."""
+"""Vector quantisation: a speaker is a codebook, or a histogram over a shared one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

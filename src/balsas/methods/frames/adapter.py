@@ -21,7 +21,10 @@ _MAX_BACKGROUND_FRAMES = 400_000
 
 @dataclass(frozen=True)
 class FrameRecipe(FrontEnd, Recipe):
-    """A front end's settings and a model's. `learnt` is what `learn` returned."""
+    """The base of frame-based models: front-end settings, and the model's own operations.
+
+    `learnt` is always what `learn` returned.
+    """
 
     @property
     def needs(self) -> Needs:
@@ -31,7 +34,7 @@ class FrameRecipe(FrontEnd, Recipe):
         return 1
 
     def learn(self, background: Iterator[Array]) -> Arrays:
-        """What the model takes from other speakers' takes; by default, nothing."""
+        """Learn shared parameters from background speakers' takes; by default, none."""
         return {}
 
     @abstractmethod
@@ -86,6 +89,7 @@ def concatenated(takes: Sequence[Arrays]) -> dict[str, Array]:
 
 
 def compact_tables(voiceprint: Arrays, *, steps: float = 4) -> Arrays:
+    """Round a voiceprint's arrays coarsely, so that a cohort of them takes little space."""
     return {
         name: coarsen_columns(array, steps=steps)
         if array.ndim == 2 and len(array)
@@ -101,7 +105,7 @@ def fit_background(pieces: Iterable[Array], components: int) -> Mixture:
 
 
 def gather(pieces: Iterable[Array], least: int, most: int = _MAX_BACKGROUND_FRAMES) -> Array:
-    """The first pieces of background speech that make up `most` frames."""
+    """Concatenate pieces until there are `most` frames. Raises InputError under `least`."""
     held, count = [], 0
     for piece in pieces:
         held.append(piece)

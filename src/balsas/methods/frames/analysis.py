@@ -45,7 +45,7 @@ _PITCH_FRAME = 640
 
 @dataclass(frozen=True)
 class FrameAnalysis:
-    """One stretch of samples. NaN marks a frame that lacks a feature."""
+    """Computes the frame features of one stretch of samples. NaN marks a missing feature."""
 
     samples: Array
     band: Band
@@ -61,7 +61,7 @@ class FrameAnalysis:
 
     @cached_property
     def mel_cepstra(self) -> Array:
-        """From c₀ on."""
+        """Each frame's MFCCs, including c₀."""
         return mfcc(
             self.samples,
             RATE,
@@ -100,21 +100,21 @@ class FrameAnalysis:
 
     @cached_property
     def _tract(self) -> Array:
-        """A predictor of so low an order that its maxima are formants."""
+        """LPC coefficients of so low an order that the spectrum's maxima are formants."""
         top, order = _FORMANT_ANALYSIS[self.band]
         predictor = band_lpc(self._frames(self.emphasis), RATE, order, band=(0, top))[0]
         return predictor.astype(np.float32)
 
     def resonances(self, find: Callable[[Array, int], Array] = formants) -> Array:
-        """In Hz."""
+        """Return each frame's formants, or other resonances by `find`, in Hz."""
         return find(self._tract, 2 * _FORMANT_ANALYSIS[self.band][0])
 
     def _in_mel(self, find: Callable[[Array, int], Array]) -> Array:
-        """A missing resonance lies past the band's edge."""
+        """Return the resonances in mel, with a missing one placed at the band's upper edge."""
         return mel(np.nan_to_num(self.resonances(find), nan=_FORMANT_ANALYSIS[self.band][0]))
 
     def pitch(self) -> Array:
-        """In Hz, for frames with the same centres as the others."""
+        """Return the pitch in Hz, on frames with the same centres as the other features'."""
         margin = (_PITCH_FRAME - round(self.frame_seconds * RATE)) // 2
         samples = np.pad(self.samples, (max(margin, 0), _PITCH_FRAME))[max(-margin, 0) :]
         # Harmonics above 2 kHz add little, so a quarter of the rate will do.
@@ -124,7 +124,7 @@ class FrameAnalysis:
         return plp(self._frames(0.0), RATE, order=self._count, top=EDGES_HZ[self.band][1])
 
     def _wavelets(self) -> Array:
-        """The bands inside the edges, each relative to their mean."""
+        """Return the wavelet packet energies inside the band, each relative to their mean."""
         energies = wavelet_packet_energies(self._frames(self.emphasis))
         low, high = (round(2 * energies.shape[1] * edge / RATE) for edge in EDGES_HZ[self.band])
         relative: Array = energies[:, low:high] - energies[:, low:high].mean(axis=1, keepdims=True)

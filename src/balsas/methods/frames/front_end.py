@@ -47,7 +47,7 @@ class FrontEnd:
     shape: Shape = "triangular"
 
     def takes(self, background: Iterable[Speech], band: Band) -> Iterator[Array]:
-        """The frames of each take that has enough."""
+        """Yield the feature frames of each take, skipping those that are too short."""
         for speech in background:
             with suppress(InputError):
                 yield self.frames(speech, band)
@@ -56,13 +56,16 @@ class FrontEnd:
         return np.concatenate(list(self.pieces(speech, band)))
 
     def pieces(self, speech: Speech, band: Band) -> Iterator[Array]:
-        """The loud frames of speech that have every feature, a bounded number at a time."""
+        """Yield normalised features of the loud speech frames, a bounded number at a time.
+
+        Frames that lack any feature are left out.
+        """
         tables = ((self.table(block, band), block) for block in speech.blocks())
         kept = (table[usable_rows(table, block)] for table, block in tables)
         return map(self.normalised, in_pieces(kept, self.features))
 
     def table(self, block: Block, band: Band) -> Array:
-        """A row for every frame of the block, pauses included."""
+        """Compute a row of features for every frame of the block, pauses included."""
         analysis = FrameAnalysis(
             suppress_noise(block.samples, RATE) if self.denoise else block.samples,
             band,
@@ -92,7 +95,7 @@ class FrontEnd:
 
 
 def loud_speech(block: Block, frames: int) -> Array:
-    """The positions, among the first `frames`, of the speech that is worth analysing."""
+    """Return the indices, among the first `frames`, of speech frames loud enough to analyse."""
     spoken = np.flatnonzero(block.is_speech[:frames])
     loud: Array = spoken[loud_frames(block.filterbank.sum(axis=1)[spoken])]
     return loud
@@ -105,6 +108,7 @@ def usable_rows(table: Array, block: Block) -> Array:
 
 
 def in_pieces(parts: Iterator[Array], features: Features) -> Iterator[Array]:
+    """Regroup frames into pieces of bounded size. Raises InputError if there are too few."""
     count = 0
     for piece in regroup(parts, size=PIECE_FRAMES):
         if (count := count + len(piece)) >= _LEAST_FRAMES:

@@ -36,6 +36,8 @@ class HistogramSettings:
 
 @dataclass(frozen=True)
 class Counter:
+    """Computes histograms of group-delay peaks from speech."""
+
     settings: HistogramSettings
     band: Band
 
@@ -59,7 +61,7 @@ class Counter:
 
     @property
     def _warps(self) -> tuple[float, float]:
-        """Of the predictor and of the frequency axis. One of them is the Bark scale's."""
+        """The warps of the predictor and of the frequency axis: one is Bark's, the other 0."""
         warp = bark_warp(2 * (self._edges[1] - self._edges[0]))
         return (warp, 0.0) if self.settings.warp == "predictor" else (0.0, warp)
 

@@ -68,6 +68,8 @@ class GroupDelay(HistogramSettings, Recipe):
 
 @dataclass(frozen=True)
 class Published:
+    """The method as published: histograms compared by mutual information, uncompensated."""
+
     counter: Counter
     average: Average
 
@@ -106,10 +108,11 @@ class Published:
 
 @dataclass(frozen=True)
 class Compensated(Published):
-    """The pooled histogram, as its direction from everybody's in the space of square roots.
+    """The group-delay method with channel compensation.
 
-    The back end takes the channel out of that direction. The distance says more about a take's
-    length than about its speaker, so each histogram is rebuilt at the same one.
+    In the space of square roots, the pooled histogram is reduced to its direction from the
+    background's mean, and the back end compensates that direction. The distance says more about a
+    take's length than about its speaker, so every histogram is rebuilt at one fixed distance.
     """
 
     centre: Array

@@ -20,7 +20,7 @@ PIECE_FRAMES = 20 * FRAME_RATE  # that share one mean; the last piece may be twi
 
 @dataclass(frozen=True)
 class DescribedEmbedder:
-    """A whole network from input to embedding. Long speech is averaged over pieces."""
+    """Embeds speech with a whole, unmodified network. Long speech is averaged over pieces."""
 
     session: OnnxSession
     description: Description
@@ -28,7 +28,10 @@ class DescribedEmbedder:
 
     @classmethod
     def load(cls, name: str, graph: bytes, description: Description | None, stored: Arrays) -> Self:
-        """Raises UnavailableError, with the wanted shape, if the description does not fit."""
+        """Load an ONNX graph, and try it on noise.
+
+        Raises UnavailableError, with the wanted shape, if the description does not fit.
+        """
         try:
             session = OnnxSession(graph)
         except Exception as error:  # ONNX Runtime's errors share no base class

@@ -35,12 +35,12 @@ class Description:
         return cls(**json.loads(str(stored)))
 
     def stored(self) -> Array:
-        """As one of a system's parameters."""
+        """Encode the description as a JSON array, to store among a system's parameters."""
         return np.array(json.dumps(asdict(self)))
 
     @property
     def shape(self) -> str:
-        """Of the input, for messages."""
+        """The shape of the network's input, as text for messages."""
         if self.input == "waveform":
             return "[1, samples]"
         return (
@@ -62,7 +62,7 @@ _EXPORTS = {("feats", "embs"): "wespeaker", ("audio_signal", "length", "logits",
 
 
 def published_description(names: tuple[str, ...]) -> Description:
-    """For a network that comes without one, by the names of its inputs and then its outputs."""
+    """Guess a network's description from the names of its inputs and then its outputs."""
     return PUBLISHED[_EXPORTS.get(names, "3d-speaker")]
 
 

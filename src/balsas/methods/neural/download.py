@@ -46,6 +46,7 @@ class ModelFile:
 
 
 def find_model(given: Path | None = None, model: Model = NETWORK) -> ModelFile:
+    """Return the `given` file, else the one the environment names, else the hub's copy."""
     if chosen := given or os.environ.get(model.variable):
         try:
             return _hashed(Path(chosen).expanduser())
@@ -63,7 +64,10 @@ def local_copy(model: Model) -> Path | None:
 
 
 def fetch_model(model: Model = NETWORK) -> ModelFile:
-    """No connection is opened when a sound copy is in the cache."""
+    """Return the model's file, downloading it unless the cache holds an intact copy.
+
+    With such a copy, no connection is opened.
+    """
     cached = _in_cache(model)
     with suppress(OSError):
         if (found := _hashed(cached)).sha256 == model.sha256:

@@ -1,4 +1,4 @@
-"""Speech through a network, in pieces of bounded size."""
+"""Embedding speech with the CAM++ network, in pieces of bounded size."""
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -27,7 +27,7 @@ class Chunk(NamedTuple):
 
 @dataclass(frozen=True)
 class ChunkEmbedder:
-    """CAM++ up to its pooling on chunks of one shape, then one pooling over all their frames."""
+    """Runs CAM++ up to its pooling on fixed-size chunks, then pools all their frames at once."""
 
     trunk: Runner
     tail: Runner
@@ -49,7 +49,10 @@ class ChunkEmbedder:
         return self.tail(statistics)[0], statistics[0]
 
     def cell_statistics(self, speech: Speech, edges: Array) -> CellStatistics:
-        """Cells count frames of context, which are those of the speech unless it is brief."""
+        """Sum the pooling statistics within each cell between `edges`.
+
+        Edges count context frames, which are the speech frames unless the speech is brief.
+        """
         # Handing over chunks costs more than it saves on short files, which run side by side.
         spread = self.executor.map if speech.condition.speech_seconds > self.spread_from else map
 
@@ -86,7 +89,7 @@ def _pooled(sums: Array) -> Array:
 
 
 def network_input(speech: Speech) -> Iterator[Array]:
-    """Pieces of the speech's log energies, each less its bins' means."""
+    """Yield the speech's log mel energies in pieces, each with its own mean subtracted."""
     spoken = (block.filterbank[block.is_context] for block in speech.blocks())
     for piece in regroup(spoken, size=PIECE_FRAMES):
         logs = log_energies(piece)
@@ -94,7 +97,7 @@ def network_input(speech: Speech) -> Iterator[Array]:
 
 
 def cut_chunks(piece: Array) -> Iterator[Chunk]:
-    """Evenly overlapping chunks."""
+    """Cut a piece into evenly overlapping chunks of the network's fixed length."""
     if len(piece) < CHUNK_FRAMES:  # repeated to fill the shape, but counted once
         filled = np.resize(piece, (1, CHUNK_FRAMES, piece.shape[1]))
         yield Chunk(filled, 0, slice(0, len(piece) // STRIDE))

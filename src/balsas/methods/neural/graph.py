@@ -17,7 +17,7 @@ class UnknownStructureError(Exception):
 
 
 def split_at_pooling(model: ModelProto) -> tuple[ModelProto, ModelProto]:
-    """The trunk, which maps one chunk to frames, and the tail, from their statistics on."""
+    """Split CAM++ into a trunk (chunk to frames) and a tail (pooling statistics to embedding)."""
     graph = _plain(model).graph
     producers, weights = _producers(graph), {tensor.name: tensor for tensor in graph.initializer}
 
@@ -54,7 +54,7 @@ def expose_activations(trunk: ModelProto) -> ModelProto:
 
 
 def quantize(trunk: ModelProto, peaks: Array, means: Array, *, levels: int) -> ModelProto:
-    """8-bit weights per output channel, and inputs from 0 to their peak in `levels` steps.
+    """Quantise to 8-bit weights per output channel, and inputs of `levels` steps to their peak.
 
     `means` holds every input channel's usual value, one activation after another.
     """
@@ -103,7 +103,7 @@ def quantize(trunk: ModelProto, peaks: Array, means: Array, *, levels: int) -> M
 
 
 def _as_images(trunk: ModelProto) -> ModelProto:
-    """Its sequences as images one row high, which the runtimes keep in their quickest layout."""
+    """Rewrite 1-D convolutions as 2-D ones of height 1, the runtimes' quickest layout."""
     graph, nodes = trunk.graph, []
     weights = {tensor.name: tensor for tensor in graph.initializer}
     convolutions = [node for node in graph.node if node.op_type == "Conv"]
@@ -153,7 +153,7 @@ def _round_weights(weights: Array, means: Array) -> tuple[Array, Array, Array]:
 
 
 def _heavy_convolutions(trunk: ModelProto) -> list[NodeProto]:
-    """Those with many weights and a rectified input, the context gates aside."""
+    """Return the convolutions with many weights and a rectified input, except in context gates."""
     graph = trunk.graph
     sizes = {tensor.name: np.prod(tensor.dims) for tensor in graph.initializer}
     producers = _producers(graph)

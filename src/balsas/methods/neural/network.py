@@ -29,17 +29,20 @@ _CLOSE_ENOUGH = 0.96  # INT8 gives about 0.99 on the probe, and a miscompiled gr
 
 @dataclass(frozen=True)
 class Network:
-    """`graph` and `onnx` are imported only on a cache miss: they take half a second."""
+    """A network's file, from which runnable graphs are made and cached.
+
+    `graph` and `onnx` are imported only on a cache miss: they take half a second.
+    """
 
     file: ModelFile
 
     @cached_property
     def signature(self) -> Array:
-        """The embedding of the probe by the untouched graph: equal weights give equal ones."""
+        """The unmodified graph's embedding of a fixed input, which identifies the weights."""
         return np.frombuffer(self._cached("signature", self._probed), np.float32)
 
     def whole(self, stored: Arrays) -> DescribedEmbedder:
-        """The untouched graph, for weights that do not split as CAM++ does."""
+        """Load the unmodified graph, for networks that do not split as CAM++ does."""
         description = (
             Description.restore(stored["description"]) if "description" in stored else None
         )
@@ -60,7 +63,7 @@ class Network:
         return OnnxSession(self._trunk_graph())
 
     def fast_trunk(self, activations: Arrays, threads: int) -> Runner:
-        """A GPU, else INT8 if its `activations` were measured, else bfloat16, else 32 bits.
+        """Load the fastest trunk: GPU, INT8 (given `activations`), bfloat16, or else float32.
 
         Each candidate must reproduce the signature on this machine, at every start.
         """
@@ -80,7 +83,7 @@ class Network:
         return self.exact_trunk()
 
     def measure_activations(self, chunks: list[Array]) -> dict[str, Array]:
-        """What INT8 needs to know of real speech: each activation's peak and channel means."""
+        """Measure each activation's peak and channel means on real speech, for INT8."""
         from balsas.methods.neural.graph import expose_activations
 
         session = OnnxSession(expose_activations(self._parts[0]).SerializeToString())
@@ -147,7 +150,7 @@ class Network:
 
 
 def same_weights(first: Array, second: Array) -> bool:
-    """From two networks' signatures."""
+    """Whether two networks' signatures show that they have the same weights."""
     return first.shape == second.shape and cosine(first, second) >= _SAME_WEIGHTS
 
 

@@ -41,7 +41,7 @@ class Neural(Recipe):
         return Needs(channels=216)
 
     def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method:
-        """The weights are given. Only their activations are measured, for INT8."""
+        """Load the pretrained network. Nothing is trained; activations are measured for INT8."""
         if self.network:
             file, description = read_description(
                 dict(compute.networks).get(self.network, Path(self.network))
@@ -78,7 +78,10 @@ class Neural(Recipe):
 
 @dataclass(frozen=True)
 class PoolingMethod(EmbeddingMethod):
-    """A network that is open at its pooling also gives the back end two signs of a poor take."""
+    """An embedding method that also extracts embedding length and pooling statistics.
+
+    The back end uses both as signs of a poor take.
+    """
 
     embedder: ChunkEmbedder
 

@@ -29,12 +29,12 @@ def _onnxruntime() -> Any:
 
 
 def runtime_version() -> str:
-    """Whichever package provides ONNX Runtime."""
+    """Return ONNX Runtime's version, whichever package provides it."""
     return str(_onnxruntime().__version__)
 
 
 def on_gpu(graph: Callable[[], bytes]) -> "OnnxSession | None":
-    """Where ONNX Runtime's CUDA build is installed, and finds a device."""
+    """Load the graph on a GPU, or return None without ONNX Runtime's CUDA build and a device."""
     if CUDA not in _onnxruntime().get_available_providers():
         return None
     try:
@@ -46,7 +46,7 @@ def on_gpu(graph: Callable[[], bytes]) -> "OnnxSession | None":
 
 
 class OnnxSession:
-    """32-bit arithmetic. It starts at once and takes any shape."""
+    """Runs a graph with ONNX Runtime in float32. It starts at once and takes any shape."""
 
     def __init__(self, graph: bytes, provider: str = "CPUExecutionProvider") -> None:
         onnxruntime = _onnxruntime()
@@ -67,7 +67,10 @@ class OnnxSession:
         return self.outputs(inputs)[0]
 
     def outputs(self, inputs: Array, length: int = 0) -> list[Array]:
-        """Every output. A second input gets the `length`, or 1.0 if it takes a share."""
+        """Run the graph and return every output.
+
+        A second input gets `length`, or 1.0 if it takes a relative length.
+        """
         feeds = {self.names[0]: inputs}
         for one in self._inputs[1:2]:
             kind = one.type.removeprefix("tensor(").removesuffix(")")
@@ -77,7 +80,10 @@ class OnnxSession:
 
 
 class OpenVino:
-    """Reduced precision for one static shape. Raises ImportError where it is not installed."""
+    """Compiles and runs graphs with OpenVINO, in reduced precision for one static shape.
+
+    Raises ImportError where OpenVINO is not installed.
+    """
 
     def __init__(self) -> None:
         # OpenVINO's import loads its model converter, which reports to Intel. Hide it meanwhile.

@@ -42,7 +42,7 @@ class Classifier:
 
     @classmethod
     def fit(cls, examples: Iterable[tuple[Array, Array]]) -> Self:
-        """From pairs of `classifier_input` and labels."""
+        """Fit a mixture for each class, from pairs of `classifier_input` and labels."""
         frames, labels = map(np.concatenate, zip(*examples, strict=True))
         mixtures = []
         for label in range(NON_SPEECH + 1):

@@ -25,7 +25,7 @@ _RULE_FRAME, _RULE_FFT = 640, 1024
 
 
 class Aligner:
-    """PocketSphinx's English model. It is needed only to rebuild the shipped classifier."""
+    """A forced aligner with PocketSphinx's English model, to rebuild the shipped classifier."""
 
     def __init__(self) -> None:
         try:
@@ -57,7 +57,10 @@ class Aligner:
 
 
 def rule_labels(samples: Array, levels_db: Array) -> Array:
-    """An acoustic approximation, for 20 ms frames with these levels below the loud ones."""
+    """Label 20 ms frames with approximate phonetic classes, by acoustic rules.
+
+    `levels_db` holds each frame's level relative to the loud speech.
+    """
     frames = frame(np.pad(samples, (HOP, _RULE_FRAME)), length=_RULE_FRAME, hop=HOP)
     hertz = np.fft.rfftfreq(_RULE_FFT, 1 / RATE)
     lags = np.arange(RATE // 400, RATE // 60 + 1)

@@ -27,13 +27,15 @@ _LEAST_FRAMES = 5
 
 @dataclass(frozen=True)
 class Sorter:
+    """Extracts feature frames, and labels each with its phonetic class."""
+
     front_end: FrontEnd
     classifier: Classifier
     band: Band
     classes: tuple[int, ...]  # those that count
 
     def frames(self, speech: Speech) -> tuple[Array, Array]:
-        """The features of the frames in the classes that count, and each one's class."""
+        """Return the features of the frames in the chosen classes, and each frame's class."""
         frames, labels = map(np.concatenate, zip(*self._pieces(speech), strict=True))
         if len(frames) < _LEAST_FRAMES:
             names = " or ".join(CLASSES[label] for label in self.classes)
@@ -47,11 +49,11 @@ class Sorter:
             yield self.front_end.normalised(piece[:, 1:])[counts], labels[counts]
 
     def _labelled(self, block: Block) -> Array:
-        table, heard = self.front_end.table(block, self.band), classifier_input(block, self.band)
-        rows = usable_rows(table[: len(heard)], block)
+        table, inputs = self.front_end.table(block, self.band), classifier_input(block, self.band)
+        rows = usable_rows(table[: len(inputs)], block)
         if not len(rows):
             return np.zeros((0, 1 + table.shape[1]), np.float32)
-        labels = self.classifier.classify(heard[rows])
+        labels = self.classifier.classify(inputs[rows])
         return np.column_stack([labels.astype(np.float32), table[rows]])
 
 
@@ -157,7 +159,7 @@ class Grown(_Model):
 
 
 def _grow(frames: Array) -> Arrays:
-    """No components at all where there are too few frames; the background then stands in."""
+    """Grow a mixture by splitting. With too few frames it is empty, and the background is used."""
     most = min(_MOST_COMPONENTS, len(frames) // FRAMES_PER_COMPONENT)
     if not most:
         return {"means": frames[:0], "log_variances": frames[:0], "log_weights": frames[:0, 0]}

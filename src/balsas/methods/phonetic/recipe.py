@@ -25,7 +25,7 @@ from balsas.methods.phonetic.models import Adapted, Grown, Score, Sorter
 
 _BACKGROUND_TAKES = 800
 _RULE_TAKES = 150  # about twenty minutes
-_WEIGHING_TAKES = 100
+_WEIGHT_FIT_TAKES = 100
 _RIVALS = 10
 _PUBLISHED = {
     "model": "grown",
@@ -132,8 +132,8 @@ def _sorted(sorter: Sorter, groups: Iterable[Iterable[Speech]]) -> Iterator[tupl
 
 
 def _fit_weights(model: Adapted | Grown, takes: list[tuple[Array, Array]]) -> Array:
-    """How well each class tells the two halves of a take from those of different takes."""
-    takes = sorted(takes, key=lambda take: -len(take[0]))[:_WEIGHING_TAKES]
+    """Weight each class by how well it tells two halves of one take from those of two takes."""
+    takes = sorted(takes, key=lambda take: -len(take[0]))[:_WEIGHT_FIT_TAKES]
     if len(takes) <= _RIVALS:
         return model.weights
     if isinstance(model, Grown):

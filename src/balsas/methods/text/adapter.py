@@ -28,10 +28,10 @@ _NEW_TAKE_FRAMES = 10 * FRAME_RATE  # the pause that a recording's start counts 
 
 
 class Lexicon(Protocol):
-    """One speaker's words. Each cost is a mean over the frames; infinite if there is no path."""
+    """One speaker's word models. A cost is a mean over frames, infinite if no path exists."""
 
     def cost(self, frames: Array, words: Words) -> float:
-        """Of the voice, if it says `words`."""
+        """Return the cost of aligning the frames with this speaker's models of `words`."""
 
     def regret(self, frames: Array, words: Words) -> float:
         """How much worse `words` fit than the best sequence of the speaker's words."""
@@ -54,7 +54,7 @@ class TextRecipe(FrontEnd, Recipe):
 
     @abstractmethod
     def learn_words(self, examples: Examples) -> Arrays:
-        """A voiceprint, whose `WORDS` lists those that it knows."""
+        """Build a voiceprint from examples of words. Its `WORDS` entry lists those words."""
 
     @abstractmethod
     def lexicon(self, voiceprint: Arrays) -> Lexicon: ...
@@ -73,7 +73,7 @@ class TextMethod:
         return {"frames": self.recipe.normalised(rows[:, 1:]), "breaks": rows[:, 0]}
 
     def pool(self, takes: Sequence[Arrays]) -> Arrays:
-        """Each take is cut by itself, so that a mistake in one cannot spread."""
+        """Concatenate takes, cutting each into words by itself so that a mistake cannot spread."""
         marked = [{**take, "breaks": take["breaks"].copy()} for take in takes]
         for take in (take for take in marked if WORDS in take):
             take["breaks"][[0, *self._cuts(take)]] = _CERTAIN_BREAK
@@ -93,9 +93,11 @@ class TextMethod:
         return lambda probe: -np.array([self._cost(one, probe) for one in voiceprints])
 
     def regrets(self, voiceprint: Arrays, probe: Arrays) -> tuple[float, float]:
-        """Against other enrolled words, and against the probe's own frames in reverse order.
+        """Measure how badly the probe fits its words, in two ways.
 
-        The second needs no other words, so it also guards a fixed phrase.
+        The first is the regret against other enrolled words. The second is the probe's cost over
+        that of its frames in reverse order; it needs no other words, so it also guards a fixed
+        phrase.
         """
         words, frames = self._enrolled_words(voiceprint, probe), probe["frames"]
         lexicon = self.recipe.lexicon(voiceprint)
@@ -145,7 +147,7 @@ class TextMethod:
         return words
 
     def _rows(self, speech: Speech) -> Iterator[Array]:
-        """For each loud frame: how much it looks like a word's first, then its features."""
+        """Yield a row for each loud frame: its word-boundary score, then its features."""
         for block in speech.blocks():
             table = self.recipe.table(block, self.band)
             levels = 10 * np.log10(block.filterbank.sum(axis=1) + 1e-12)

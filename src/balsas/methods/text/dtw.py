@@ -39,7 +39,7 @@ class Templates:
     examples: Examples
 
     def cost(self, frames: Array, words: Words) -> float:
-        """The mean over repeated takes: their best would flatter every voice."""
+        """Return the mean DTW distance over repeated takes; the least would favour any voice."""
         costs = [warp_distance(frames, chain) for chain in self._chains(words)]
         possible = [cost for cost in costs if np.isfinite(cost)]
         return float(np.mean(possible)) if possible else np.inf

@@ -73,7 +73,7 @@ class WordModels:
 
 
 def _observe(frames: Array, codebook: Array, variance: Array) -> tuple[Array, float]:
-    """Each codeword's likelihood relative to the nearest's, and the mean cost of the nearest.
+    """Return codeword likelihoods relative to the nearest codeword's, and its mean cost.
 
     One take cannot show every symbol that a word may give, so near misses count too.
     """
@@ -97,7 +97,7 @@ def _train(takes: Sequence[Array]) -> Hmm:
 
 
 def _join(words: Sequence[Arrays], *, loop: bool = False) -> Hmm:
-    """The words in turn, or with `loop` in any order and number."""
+    """Chain word models into one HMM: in turn, or with `loop` in any order and number."""
     emissions, staying = (
         np.concatenate([w[name] for w in words]) for name in ("emissions", "staying")
     )

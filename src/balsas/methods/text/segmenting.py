@@ -12,9 +12,9 @@ _SHORTEST, _LONGEST = 0.25, 3.0  # times the expected length
 
 
 def word_frames(levels_db: Array, is_speech: Array) -> Array:
-    """The frames that belong to words, from their levels relative to the loud speech.
+    """Return a mask of the frames in words, from their levels relative to the loud speech.
 
-    The speech detector may miss a brief word that stands alone, and that would fail a whole
+    Voice activity detection may miss a brief word that stands alone, and that would fail a whole
     prompt. So loud sound near speech counts too.
     """
     floor = np.quantile(levels_db, 0.1)
@@ -25,13 +25,16 @@ def word_frames(levels_db: Array, is_speech: Array) -> Array:
 
 
 def word_breaks(levels_db: Array, gaps: Array) -> Array:
-    """How much each frame looks like a word's first: it is faint, or `gaps` frames precede it."""
+    """Score each frame as the start of a word: high if it is faint, or follows a long gap.
+
+    `gaps` holds the number of dropped frames before each frame.
+    """
     breaks: Array = -levels_db / 10 + 2 * np.log1p(gaps / 4)
     return breaks
 
 
 def cut_words(breaks: Array, sizes: Array) -> Array:
-    """The first frame of every word but the first. `sizes` are their expected proportions."""
+    """Return the first frame of every word but the first. `sizes` are their relative lengths."""
     total = len(breaks)
     rewards = np.append(breaks, 0)
     best = np.r_[0, np.full(total, -np.inf)]
