@@ -1,4 +1,4 @@
-"""One channel heard block by block: where it holds speech, how loud, and in what condition."""
+"""Voice activity detection in one channel, block by block, with its level and condition."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,7 @@ _SPEECH_ENERGY = 3.0  # the summed mel energy of an average frame, after normali
 
 @dataclass(frozen=True)
 class ConditionTrack:
-    """What a channel's condition is estimated from, step by step."""
+    """Quality estimates and spectra over time, which give the condition of any interval."""
 
     is_spoken: Array
     quality: Array
@@ -50,7 +50,7 @@ class ConditionTrack:
 
 @dataclass(frozen=True)
 class ChannelActivity:
-    """The speech that a channel was found to hold."""
+    """The result of voice activity detection in one channel."""
 
     is_speech: Array  # for each 10 ms frame
     is_context: Array
@@ -62,6 +62,8 @@ class ChannelActivity:
 
 @dataclass
 class ActivityTracker:
+    """Collects the detector's outputs for a channel; `conclude` finds the speech in them."""
+
     detector: VoiceActivityDetector
     _log_odds: list[Array] = field(default_factory=list)
     _levels: list[Array] = field(default_factory=list)
@@ -70,7 +72,7 @@ class ActivityTracker:
     _firsts: list[Array] = field(default_factory=list)
 
     def hear(self, energies: Array) -> None:
-        """Take the next block's mel energies."""
+        """Run the detector on the next block's mel energies, and keep its outputs."""
         spectra = by_step(energies).mean(axis=1)
         levels = spectra.sum(axis=1)
         log_odds, quality = levels.copy(), np.zeros((len(levels), 3), np.float32)
@@ -119,14 +121,14 @@ class ActivityTracker:
 
 
 def conclude_together(trackers: Sequence[ActivityTracker]) -> list[ChannelActivity | None]:
-    """What each channel of one track holds, less what leaks into it from the others."""
+    """Find the speech in each channel of one track, leaving out crosstalk from the others."""
     log_odds, levels = map(np.array, zip(*(tracker.steps() for tracker in trackers), strict=True))
     leaks = find_crosstalk(levels, log_odds > 0)
     return [tracker.conclude(leak) for tracker, leak in zip(trackers, leaks, strict=True)]
 
 
 def _by_frame(steps: Array) -> Array:
-    """The last frames do not fill a step; they follow the step before them."""
+    """Expand values per step to values per frame. Leftover frames repeat the last step."""
     frames: Array = np.append(steps, steps[-1]).repeat(FRAMES_PER_STEP)
     return frames
 

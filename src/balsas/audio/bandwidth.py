@@ -13,7 +13,7 @@ _SHOULDER_BINS = 8
 
 
 def bandwidth_hz(mean_energies: Array) -> float:
-    """The highest frequency in the mean mel energies of speech, up to 8 kHz."""
+    """Estimate the upper band edge of speech, up to 8 kHz, from its mean mel energies."""
     # The filterbank's pre-emphasis and widening filters offset the natural fall of speech,
     # so a full band looks level and a filter's edge looks like a cliff.
     level = 10 * np.log10(mean_energies + 1e-30)

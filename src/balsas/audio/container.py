@@ -84,7 +84,7 @@ def list_tracks(source: MediaSource, container: InputContainer) -> dict[int, Tra
 
 
 def measure_seconds(container: InputContainer, index: int, most: float) -> float:
-    """By the packets' own times, which is far quicker than decoding them. It stops past `most`."""
+    """Measure a track by its packets' times, far quicker than decoding. Stops past `most`."""
     clock = _Clock(container)
     with suppress(av.FFmpegError, IndexError):
         for packet in container.demux(container.streams[index]):
@@ -116,7 +116,7 @@ def read_parts(container: InputContainer, index: int, link: Link) -> Iterator[Tr
 
 
 class _Clock:
-    """How far a track has played, from the moment that the file starts."""
+    """The playback position of a track, in seconds from the start of the file."""
 
     def __init__(self, container: InputContainer) -> None:
         self.seconds = 0.0
@@ -128,7 +128,7 @@ class _Clock:
         self._longest_gap = _LONGEST_BROADCAST_GAP if is_broadcast else np.inf
 
     def advance(self, start: float | None, seconds: float) -> float:
-        """Past a frame with this timestamp. Returns the silence that comes before it."""
+        """Move past a frame with timestamp `start`, and return the silence that precedes it."""
         gap = 0.0 if start is None or self._is_counted else start - self._origin - self.seconds
         is_wild = gap > _LONGEST_PACKET_SECONDS and self.seconds + gap > self._end
         if gap < -_RESTART_SECONDS or gap > self._longest_gap or is_wild:
@@ -142,7 +142,7 @@ class _Clock:
 def _timed(
     container: InputContainer, stream: av.AudioStream, link: Link
 ) -> Iterator[av.AudioFrame | Hole]:
-    """With a hole wherever the timestamps leave one, so that later speech keeps its time."""
+    """Decode a stream, with a `Hole` at each timestamp gap so that later speech keeps its time."""
     clock = _Clock(container)
     # Opus leaves gaps on purpose, where nobody speaks.
     within = Cause.PAUSE if stream.codec_context.name == "opus" else Cause.GAP
@@ -159,7 +159,7 @@ def _timed(
 
 
 def _promised_seconds(container: InputContainer, stream: av.AudioStream, link: Link) -> float:
-    """0 if the header gives no duration."""
+    """The stream's duration according to the header, or 0 if it gives none."""
     seconds = float((stream.duration or 0) * (stream.time_base or 0))
     if not seconds and len(container.streams) == 1:
         seconds = (container.duration or 0) / av.time_base

@@ -14,10 +14,10 @@ _SILENT = 1e-3
 
 
 def find_crosstalk(levels: Array, is_speech: Array) -> Array:
-    """Which steps of each channel belong to another. Both arrays are (channels, steps).
+    """Mark the steps of each channel that leak from another. Arrays are (channels, steps).
 
-    A leak is louder elsewhere, and quieter than the channel's own talker. Two microphones on
-    one talker keep their usual difference, so neither counts as a leak of the other.
+    A leak is louder elsewhere, and quieter than the channel's own speaker. Two microphones on one
+    speaker keep their usual difference, so neither counts as a leak of the other.
     """
     leaks = np.zeros(levels.shape, bool)
     if len(levels) < 2:

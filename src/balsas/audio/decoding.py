@@ -1,4 +1,4 @@
-"""Any source as checked blocks of samples at the analysis rate."""
+"""Decoding any source into validated blocks of samples at the analysis rate."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -61,7 +61,7 @@ class Decoding:
     holes: list[tuple[Cause, Interval]] = field(default_factory=list, init=False)
 
     def samples(self) -> Iterator[Array]:
-        """Arrays shaped (samples, channels), at `RATE`."""
+        """Yield the decoded audio in arrays shaped (samples, channels), at `RATE`."""
         for rate, parts in groupby(self._filled(), key=lambda part: part.rate):
             _check_rate(self.name, rate)
             checked = map(self._check, parts)
@@ -89,7 +89,7 @@ class Decoding:
         return sum(end - start for cause, (start, end) in self.holes if cause in causes)
 
     def _filled(self) -> Iterator[TrackPart]:
-        """With silence in the holes, a little at a time."""
+        """Yield the track's parts, with holes filled by silence in pieces of bounded size."""
         rate = self.track.rate or RATE
         for item in self.parts:
             if isinstance(item, TrackPart):
@@ -133,7 +133,7 @@ class Decoding:
 
 
 def with_all_channels(source: Source, work: Callable[[Source], Answer]) -> Answer:
-    """Do `work` that decodes the source, and again if a track turns out to gain channels."""
+    """Run `work`, which decodes the source, and rerun it if a track gains channels midway."""
     while True:
         try:
             return work(source)
@@ -143,7 +143,7 @@ def with_all_channels(source: Source, work: Callable[[Source], Answer]) -> Answe
 
 
 def decode_tracks(source: Source) -> Iterator[Decoding]:
-    """Each audio track in turn. A track can be read until the next is asked for.
+    """Yield a `Decoding` for each audio track. Each is readable until the next is asked for.
 
     Read them within `with_all_channels`, or from the source of a `Recording`.
     """
@@ -171,7 +171,10 @@ def decode_tracks(source: Source) -> Iterator[Decoding]:
 
 
 def _headerless(source: MediaSource, link: Link) -> Headerless | None:
-    """The options are for files without a header, so they may be given among other files."""
+    """Return the source's headerless format, or None if it should be decoded as a media file.
+
+    A file that decodes by its header ignores `rate` and `encoding`, so both kinds can be mixed.
+    """
     if (named := Headerless.by_name(source)) or not (source.rate or source.encoding):
         return named
     with suppress(InputError), open_media(source, link) as container:
@@ -210,7 +213,7 @@ def _decode_media(source: MediaSource, links: list[Link]) -> Iterator[Decoding]:
 def _later_parts(
     source: MediaSource, link: Link, number: int, count: int
 ) -> Iterator[TrackPart | Hole]:
-    """Of one track, in a file that is joined to the first."""
+    """Decode track `number` of a file that is concatenated after the first."""
     try:
         with open_media(source, link) as container:
             indexes = [*list_tracks(source, container)]
@@ -223,14 +226,17 @@ def _later_parts(
 
 
 def read_mono(source: Source, end: float = math.inf) -> Array:
-    """The strongest channel of the first track, in one array."""
+    """Decode the strongest channel of the first track into one array."""
     return _strongest(_read(source, 0.0, end))
 
 
 def read_main_channel(
     source: Source, start: float, end: float, channel: int | None = None
 ) -> Array:
-    """Like `read_mono`, but the strongest of two callers would be a guess, and is refused."""
+    """Decode a span of `channel`, or else of the strongest channel.
+
+    Without a `channel`, raises InputError if the channels hold different speakers.
+    """
     samples = _read(source, start, end)
     if channel is not None and samples.shape[1] > 1:
         if channel >= samples.shape[1]:

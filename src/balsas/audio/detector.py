@@ -1,4 +1,4 @@
-"""A small network that tells speech from other sound, and hears the noise and room around it."""
+"""The voice activity detector: a small network that also estimates noise and reverberation."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -47,11 +47,14 @@ class VoiceActivityDetector:
         write_npz(path, _KIND, {}, self.parameters())
 
     def expecting(self, words: Words) -> Self:
-        """Single words between silences sound little like running speech, but were asked for."""
+        """Return a detector biased toward speech if `words` were prompted.
+
+        Single words between silences sound little like running speech, and would be missed.
+        """
         return replace(self, bias=_EXPECTED_WORDS_BIAS) if words else self
 
     def listen(self, energies: Array) -> tuple[Array, Array]:
-        """For each step of mel `energies`: the log-odds of speech, and (SNR, RT60, C50)."""
+        """Estimate the log-odds of speech, and (SNR, RT60, C50), for each step of mel energies."""
         outputs = self.network(detector_inputs(energies)[None])[0]
         return outputs[:, 0] + self.bias, outputs[:, 1:] * QUALITY_SCALES + QUALITY_CENTRES
 
@@ -68,7 +71,7 @@ def by_step(frames: Array) -> Array:
 
 
 def detector_inputs(energies: Array) -> Array:
-    """Log energies against the local peak, so that neither gain nor distant sounds matter."""
+    """Log energies relative to the local peak, so that neither gain nor far-off sounds matter."""
     frames = by_step(energies)
     halves = (frames[:, 0::2] + frames[:, 1::2]).reshape(len(frames), INPUTS)
     peak = local_peaks(halves.mean(axis=1), reach=_REFERENCE_STEPS)

@@ -1,4 +1,4 @@
-"""Speech as files to listen to."""
+"""Exporting speech as WAV for playback."""
 
 import io
 import wave
@@ -20,7 +20,7 @@ _PAUSE = bytes(2 * RATE // 4)
 
 
 def playable(source: Source, start: float, seconds: float, channel: int | None) -> bytes:
-    """A stretch as 16-bit WAV, which any browser plays: the `channel`, or the first two."""
+    """Encode a stretch as 16-bit WAV, which any browser plays: the `channel`, or the first two."""
     return with_all_channels(source, partial(_as_wav, start, seconds, channel))
 
 
@@ -40,7 +40,10 @@ def _as_wav(start: float, seconds: float, channel: int | None, source: Source) -
 
 
 def export_voices(speech: Speech, voices: Mapping[Path, Sequence[Interval]]) -> None:
-    """16-bit WAV at the rate and level of the analysis, with a short pause after each stretch."""
+    """Write each speaker's intervals to a WAV file, with a short pause after each.
+
+    The files are 16-bit, at the rate and level of the analysis.
+    """
     spans = {path: np.round(np.array(own) * RATE).astype(int) for path, own in voices.items()}
     with ExitStack() as stack:
         writers = {}

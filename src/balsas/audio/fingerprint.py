@@ -62,7 +62,7 @@ class Stretch(NamedTuple):
 
 
 class Match(NamedTuple):
-    """One sound, where it lies in the reference and in the probe."""
+    """The same audio in two recordings: where it lies in the reference and in the probe."""
 
     reference: Stretch
     probe: Stretch
@@ -108,7 +108,7 @@ def find_matches(
 def is_excerpt(reference: Fingerprint, probe: Fingerprint, *, same_words: bool) -> bool:
     """Whether nearly all of a brief probe is in the reference, by trying every lag.
 
-    This finds what a search cannot, through the worst lines. A long probe needs only the search.
+    This works on audio too degraded for `find_matches`, which is enough for a long probe.
     """
     for codes in (one for one in probe.channels.values() if len(one) <= _BRIEF_FRAMES):
         spoken = np.flatnonzero(codes)
@@ -128,14 +128,14 @@ def is_excerpt(reference: Fingerprint, probe: Fingerprint, *, same_words: bool) 
 
 
 def _signs(codes: Array) -> Array:
-    """A row of ±1 for each bit, and a last one of 1; all are 0 where there is no speech."""
+    """Unpack codes to a row of ±1 for each bit, plus a row of 1; all 0 where there is no speech."""
     bits = np.unpackbits(np.ascontiguousarray(codes).view(np.uint8).reshape(-1, 4), axis=1).T
     signs: Array = np.vstack([2 * bits.astype(np.float32) - 1, np.ones(len(codes), np.float32)])
     return signs * (codes > 0)
 
 
 def agreement(first: Array, second: Array) -> Array:
-    """Of two runs of codes, frame by frame: from −1 to 1, and 0 where either has no speech."""
+    """The bit agreement of two runs of codes per frame: −1 to 1, or 0 if either has no speech."""
     shares = 1 - np.bitwise_count(first ^ second) * np.float32(2 / _BITS)
     return np.where(np.minimum(first, second) > 0, shares, 0)
 
@@ -162,7 +162,7 @@ def _codes(speech: Speech) -> Array:
 
 
 def _candidates(joined: Array, starts: Array, block: Array, flips: Array) -> list[tuple[int, int]]:
-    """Parts of `joined` and lags at which half of a code is equal, and its surroundings agree."""
+    """Find (part of `joined`, lag) pairs where half a code matches and nearby frames agree."""
     block = np.pad(block, _MARGIN)
     spoken = np.flatnonzero(block)
     halves, own_halves = joined.view(np.uint16), block.view(np.uint16).reshape(-1, 2)
@@ -189,7 +189,7 @@ def _candidates(joined: Array, starts: Array, block: Array, flips: Array) -> lis
 def _same_sound(
     reference: Array, codes: Array, lag: int, start: int, stop: int
 ) -> Iterator[Interval]:
-    """The stretches between these frames where the two agree at this lag."""
+    """Yield the intervals, from frame `start` to `stop`, in which the codes agree at this lag."""
     own, other = codes[start:stop], aligned(reference, codes, lag, start, stop)
     spoken: Array = np.flatnonzero(np.minimum(own, other))
     shares = agreement(own[spoken], other[spoken])

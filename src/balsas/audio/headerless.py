@@ -45,7 +45,10 @@ class Headerless:
 
     @classmethod
     def by_name(cls, source: MediaSource) -> Self | None:
-        """If its extension is a headerless format's. A rate for another encoding is not for it."""
+        """Infer the format from the file's extension, or return None if it is not headerless.
+
+        A rate that was given together with a different encoding is ignored.
+        """
         extension, rate = PurePath(source.name).suffix[1:].lower(), _TELEPHONE_RATE
         if found := re.fullmatch(r"sli?n(12|16|24|32|44|48|96|192)", extension):  # Asterisk's
             extension, rate = "sln", 44_100 if found[1] == "44" else 1000 * int(found[1])

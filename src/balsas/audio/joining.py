@@ -1,4 +1,4 @@
-"""Single words, each too short to analyse, as one recording."""
+"""Joining single words, each too short to analyse, into one recording."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ _PAUSE = int(0.3 * RATE)
 
 
 def join_clips(clips: Sequence[Array], *, pause: int = _PAUSE) -> tuple[Array, list[Interval]]:
-    """The clips at one level with silence around each, and where each lies in seconds."""
+    """Join clips at one level with silence around each; also return each one's span in seconds."""
     levelled = [(clip - clip.mean()) * (0.05 / (clip.std() + 1e-20)) for clip in clips]
     silence = np.zeros(pause, np.float32)
     ends = np.cumsum([pause + len(clip) for clip in clips]).tolist()

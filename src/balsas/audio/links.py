@@ -1,4 +1,4 @@
-"""The files within a file: those that were joined or chained, and audio past a stale header.
+"""Finding the "links" of a file: concatenated or chained files, and audio past a stale header.
 
 FFmpeg stops at the end of the first, or where its header says. Each link is given to it alone.
 """
@@ -37,6 +37,8 @@ _OGG_PAGE_HEAD = 27
 
 @dataclass(frozen=True)
 class Link:
+    """The byte range of one media file within a file that may hold several."""
+
     start: int
     end: int
     # Where its header gives too small a size, and the bytes that correct that.
@@ -44,7 +46,7 @@ class Link:
 
 
 def find_links(file: BinaryIO) -> Iterator[Link]:
-    """In order. Most files are one."""
+    """Yield a file's links in order. Most files have only one."""
     start, size = 0, file.seek(0, 2)
     while start < size or not start:
         head = _read(file, start, 16)
@@ -66,7 +68,10 @@ def find_links(file: BinaryIO) -> Iterator[Link]:
 
 
 def _chunked(file: BinaryIO, start: int, size: int, order: Literal["big", "little"]) -> Link:
-    """WAV or AIFF. After the audio come more chunks, another file, or audio that is not counted."""
+    """Find the extent of a WAV or AIFF file, with a patch if its header's size is too small.
+
+    The audio may be followed by more chunks, another file, or audio that the header omits.
+    """
     place, audio, field = start + 12, None, 0
     while size - place > _TAG_BYTES if audio else size - place >= 8:
         head = _read(file, place, 12)
@@ -106,7 +111,7 @@ def _sun_audio(file: BinaryIO, start: int, size: int, end: int) -> Link:
 
 
 def _end_of_boxes(file: BinaryIO, start: int, size: int) -> int:
-    """Of an MP4 file: where the next one starts, if one does."""
+    """Find the end of an MP4 file: where the next one starts, or else `size`."""
     place = start
     while len(head := _read(file, place, 16)) == 16:
         if head[4:8] == b"ftyp" and place > start:
@@ -144,7 +149,7 @@ def _read(file: BinaryIO, place: int, count: int) -> bytes:
 
 
 class LinkFile:
-    """A link as a file of its own."""
+    """A read-only file object over one link's bytes, with its header patch applied."""
 
     def __init__(self, file: BinaryIO, link: Link) -> None:
         self.name, self._file, self._link, self._place = file.name, file, link, link.start
@@ -166,7 +171,10 @@ class LinkFile:
         return self._place - self._link.start
 
     def seek(self, offset: int, whence: int = 0) -> int:
-        """A damaged header can ask for any position, and PyAV would print the file's objection."""
+        """Seek, or return -1 if a damaged header asks for an impossible position.
+
+        An exception would be printed by PyAV.
+        """
         place = offset + (self._link.start, self._place, self._link.end)[whence]
         try:
             self._place = self._file.seek(place if place >= self._link.start else -1)

@@ -1,4 +1,4 @@
-"""A part of one channel's speech, as speech of its own."""
+"""Selecting time spans of a channel's speech as a `Speech` of their own."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ def part_of(
 
 
 def outside(spans: Sequence[Interval]) -> list[Interval]:
-    """All time but these spans, which are in order and apart."""
+    """The complement of sorted, disjoint spans, from 0 to infinity."""
     ends = [0.0, *(time for span in spans for time in span), math.inf]
     return list(zip(ends[::2], ends[1::2], strict=True))
 

@@ -1,4 +1,4 @@
-"""A source surveyed once: its format, its distinct channels, and the speech in each."""
+"""A decoded and analysed recording: its format, its distinct channels, and the speech in each."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ RawBlock = tuple[Array, Array]  # one channel's samples and their mel energies
 
 @dataclass(frozen=True)
 class Recording:
-    """Channels are numbered from 0, on through every audio track of the file."""
+    """A file's speech, by channel. Channels count from 0, on through all its audio tracks."""
 
     source: Source
     tracks: tuple[Track, ...]
@@ -51,7 +51,7 @@ class Recording:
         return self.holes[min(int(np.searchsorted(ends, channel, "right")), len(ends) - 1)]
 
     def samples(self, channel: int) -> Iterator[Array]:
-        """A channel decoded again, in parts."""
+        """Decode one channel again, and yield its samples in parts."""
         for decoding in decode_tracks(self.source):
             if 0 <= channel < decoding.track.channels:
                 yield from (part[:, channel] for part in decoding.samples())
@@ -64,17 +64,17 @@ class Recording:
 
 def read_recording(source: Source, detector: VoiceActivityDetector | None = None) -> Recording:
     """Decode `source` in bounded memory and find its speech."""
-    return with_all_channels(source, partial(_survey, detector or shipped_detector()))
+    return with_all_channels(source, partial(_decode_and_analyse, detector or shipped_detector()))
 
 
-def _survey(detector: VoiceActivityDetector, source: Source) -> Recording:
+def _decode_and_analyse(detector: VoiceActivityDetector, source: Source) -> Recording:
     decodings: list[Decoding] = []
     channels: list[Speech | None] = []
     copies, failures = set[int](), dict[int, InputError]()
     for track, decoding in enumerate(decode_tracks(source)):
         decodings.append(decoding)
         try:
-            heard, products, held = _listen(decoding, detector)
+            activities, products, held = _detect_activity(decoding, detector)
         except InputError as error:
             if error.code not in _OF_ONE_TRACK:
                 raise
@@ -82,8 +82,8 @@ def _survey(detector: VoiceActivityDetector, source: Source) -> Recording:
             channels += [None] * decoding.track.channels
             continue
         first = len(channels)
-        copies.update(first + index for index in _find_copies(products, heard))
-        for index, found in enumerate(heard):
+        copies.update(first + index for index in _find_copies(products, activities))
+        for index, found in enumerate(activities):
             raw = held[index].__iter__ if held else partial(_decode_again, source, track, index)
             channels.append(_speech(first + index, found, raw) if found else None)
     if failures and not any(channels):
@@ -112,10 +112,13 @@ def _survey(detector: VoiceActivityDetector, source: Source) -> Recording:
     )
 
 
-def _listen(
+def _detect_activity(
     decoding: Decoding, detector: VoiceActivityDetector
 ) -> tuple[list[ChannelActivity | None], Array, list[list[RawBlock]]]:
-    """What each channel holds, the channels' covariance, and their blocks if those are few."""
+    """Run voice activity detection over one track.
+
+    Returns each channel's activity, the channels' covariance, and their blocks if those are few.
+    """
     count = decoding.track.channels
     trackers = [ActivityTracker(detector) for _ in range(count)]
     products = np.zeros((count, count))
@@ -158,34 +161,38 @@ def _decode_again(source: Source, track: int, channel: int) -> Iterator[RawBlock
             yield from (_analyse(block, channel) for block in _blocks(decoding))
 
 
-def _speech(channel: int, heard: ChannelActivity, raw: Callable[[], Iterator[RawBlock]]) -> Speech:
-    blocks = partial(_normalised, raw, heard)
-    return Speech(channel, heard.intervals, heard.condition, blocks, heard.track.condition)
+def _speech(
+    channel: int, activity: ChannelActivity, raw: Callable[[], Iterator[RawBlock]]
+) -> Speech:
+    blocks = partial(_normalised, raw, activity)
+    return Speech(channel, activity.intervals, activity.condition, blocks, activity.track.condition)
 
 
-def _normalised(raw: Callable[[], Iterator[RawBlock]], heard: ChannelActivity) -> Iterator[Block]:
+def _normalised(
+    raw: Callable[[], Iterator[RawBlock]], activity: ChannelActivity
+) -> Iterator[Block]:
     start = 0
     for samples, energies in raw():
         checkpoint()
         frames = slice(start, start + len(energies))
         start = frames.stop
-        if heard.is_speech[frames].any():
+        if activity.is_speech[frames].any():
             yield Block(
-                (samples - samples.mean()) * heard.gain,
-                energies * heard.gain**2,
-                heard.is_speech[frames],
-                heard.is_context[frames],
+                (samples - samples.mean()) * activity.gain,
+                energies * activity.gain**2,
+                activity.is_speech[frames],
+                activity.is_context[frames],
                 frames.start,
             )
 
 
-def _find_copies(products: Array, heard: Sequence[ChannelActivity | None]) -> list[int]:
+def _find_copies(products: Array, activities: Sequence[ChannelActivity | None]) -> list[int]:
     levels = np.sqrt(np.diag(products))
     originals: list[int] = []
     copies = []
     # Rounded, so that of two equal channels the first is kept.
     for index in np.argsort(-np.round(levels / (levels.max() or 1), 2), kind="stable").tolist():
-        if heard[index]:
+        if activities[index]:
             overlap = np.abs(products[index, originals])
             if (overlap >= _SAME_SIGNAL * levels[index] * levels[originals]).any():
                 copies.append(index)

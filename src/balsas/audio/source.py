@@ -81,7 +81,7 @@ def as_source(audio: AudioInput) -> Source:
 
 
 def as_sources(audio: AudioInput | Iterable[AudioInput]) -> list[Source]:
-    """One recording, or any collection of them."""
+    """Turn one recording, or any collection of them, into a list of sources."""
     single = isinstance(audio, str | bytes | bytearray | memoryview | np.ndarray) or hasattr(
         audio, "read"
     )
@@ -91,7 +91,7 @@ def as_sources(audio: AudioInput | Iterable[AudioInput]) -> list[Source]:
 
 
 def hash_of(path: str | Path) -> str | None:
-    """None if it cannot be read as a file."""
+    """The SHA-256 of a file, or None if it cannot be read as a file."""
     try:
         return as_source(path).sha256() if Path(path).is_file() else None
     except InputError:

@@ -1,4 +1,4 @@
-"""What a decoder gives: tracks, each as consecutive parts."""
+"""What a decoder yields: track descriptions, runs of samples, and holes between them."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -38,7 +38,7 @@ class Cause(Enum):
 
 @dataclass(frozen=True)
 class Hole:
-    """A stretch without samples. Unless it is at an end, silence keeps its time."""
+    """A stretch without samples. Unless it is at an end, it is filled with silence."""
 
     cause: Cause
     seconds: float = 0.0

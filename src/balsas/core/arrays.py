@@ -13,7 +13,7 @@ Value = TypeVar("Value")
 
 
 def nest(prefix: object, arrays: Mapping[str, Value]) -> dict[str, Value]:
-    """File a part's arrays under `prefix`, so that parts can share one archive."""
+    """Prefix each name with `prefix/`, so that several components can share one NPZ file."""
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
 
 
@@ -22,13 +22,13 @@ def nest_all(parts: Iterable[tuple[object, Mapping[str, Value]]]) -> dict[str, V
 
 
 def unnest(prefix: object, arrays: Mapping[str, Value]) -> dict[str, Value]:
-    """Take back what `nest` filed under `prefix`."""
+    """Return the entries that `nest` put under `prefix`, with the prefix removed."""
     start = f"{prefix}/"
     return {name.removeprefix(start): arrays[name] for name in arrays if name.startswith(start)}
 
 
 def pack(items: Sequence[Arrays]) -> dict[str, Array]:
-    """Many items with the same names as few arrays. An array's first axis may vary in length."""
+    """Concatenate items with the same keys into a few arrays. First axes may vary in length."""
     packed = {}
     for name in items[0] if items else ():
         packed[f"values/{name}"] = np.concatenate([item[name] for item in items])
@@ -37,7 +37,7 @@ def pack(items: Sequence[Arrays]) -> dict[str, Array]:
 
 
 def unpack(packed: Arrays) -> list[dict[str, Array]]:
-    """The items that `pack` was given."""
+    """Split the result of `pack` back into its items."""
     columns = {}
     for name, values in unnest("values", packed).items():
         edges = [0, *np.cumsum(packed[f"lengths/{name}"]).tolist()]
@@ -46,7 +46,7 @@ def unpack(packed: Arrays) -> list[dict[str, Array]]:
 
 
 def single_precision(arrays: Arrays) -> dict[str, Array]:
-    """Arrays may be stored in 16 bits, but NumPy multiplies those slowly."""
+    """Convert 16-bit floats to 32 bits, since NumPy multiplies 16-bit ones slowly."""
     return {
         name: array.astype(np.float32) if array.dtype == np.float16 else array
         for name, array in arrays.items()

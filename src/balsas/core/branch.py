@@ -1,4 +1,4 @@
-"""The shape of a tree, without its models."""
+"""A generic tree, which holds the structure of a speaker tree without its models."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

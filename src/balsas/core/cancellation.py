@@ -9,6 +9,6 @@ abandoned: ContextVar[tuple[Event, ...]] = ContextVar("abandoned", default=())
 
 
 def checkpoint() -> None:
-    """Long loops call this between blocks."""
+    """Raise CancelledError if this work was abandoned. Long loops call it between blocks."""
     if any(event.is_set() for event in abandoned.get()):
         raise CancelledError

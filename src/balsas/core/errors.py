@@ -4,7 +4,7 @@ from typing import ClassVar
 
 
 class BalsasError(Exception):
-    """`code` is stable and meant for programs; the message is meant for people."""
+    """Base of all user errors. `code` is stable, for programs; the message is for people."""
 
     exit_code: ClassVar[int]
 
@@ -33,7 +33,7 @@ class InputError(BalsasError):
 
 
 class UnavailableError(BalsasError):
-    """The network or a trained system cannot be had."""
+    """The network or a trained system is missing or cannot be loaded."""
 
     exit_code = 4
 

@@ -1,4 +1,4 @@
-"""What the analysis of a recording notices, as data, and the words for it."""
+"""Findings about a recording, such as clipping, damage or overlap, and their messages."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -59,11 +59,11 @@ _WORDS = {
 
 
 def is_read_in_part(findings: Iterable[AudioFinding], path: str) -> bool:
-    """Whether somebody may talk in that recording where Balsas could not listen."""
+    """Whether some of the recording could not be decoded, so that speech may have been missed."""
     unread = Code.UNREAD_PART, Code.UNREAD_TRACK, Code.CUT_OFF, Code.DAMAGED
     return any(one.path == path and one.code in unread for one in findings)
 
 
 def warnings_of(findings: Iterable[AudioFinding]) -> list[str]:
-    """Each once. Overlaps are part of every conversation, and need no warning."""
+    """Turn findings into distinct warnings. Overlaps are normal in conversation, and get none."""
     return list(dict.fromkeys(str(one) for one in findings if one.code is not Code.OVERLAP))

@@ -1,4 +1,4 @@
-"""The one protocol that every method follows."""
+"""The protocol that every recognition method follows, and the base of its settings."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,12 +10,12 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 from balsas.core.arrays import Array, Arrays
 from balsas.core.speech import Condition, Speech
 
-# Features may hold one array under this name: a point in a space where the effects of a
+# Features may hold one array under this name: a vector in a space where the effects of a
 # channel add to those of a voice. The back end then removes what it can of the channel.
 VECTOR = "vector"
 # The length of a network's embedding before it became the vector: a measure of its quality.
 LENGTH = "length"
-# Numbers that sum up the whole sound of a take, in which a distortion shows.
+# Summary statistics of a whole take, from which a distortion can be detected.
 STATISTICS = "statistics"
 # Where it is known what a take says, its features hold the words under this name.
 WORDS = "words"
@@ -38,12 +38,13 @@ class Band(StrEnum):
 
 
 def suitable_bands(bands: Sequence[Band], condition: Condition) -> list[Band]:
+    """Return the first band, and those of the others that the recording's bandwidth covers."""
     return [bands[0], *(band for band in bands[1:] if band.suits(condition))]
 
 
 @dataclass(frozen=True)
 class Compute:
-    """How to run, which is no part of what a system is."""
+    """Run-time options: threads, precision and model files. They are not part of a system."""
 
     threads: int = 1
     exact: bool = True  # 32-bit arithmetic throughout
@@ -55,7 +56,7 @@ class Compute:
 
 @dataclass(frozen=True)
 class Needs:
-    """What a method asks of training."""
+    """What a method requires of the training data and the back end."""
 
     # The least share of a population's speakers that `fit` needs. They never calibrate.
     background_share: float = 0.0
@@ -68,36 +69,36 @@ class Needs:
     # Whether scores keep their scale as either take shortens, as cosines do.
     steady: bool = True
     text: bool = False  # whether both sides must say given words
-    one_voice: bool = True  # whether a questioned conversation must be parted first
+    one_voice: bool = True  # whether a questioned conversation must be diarized first
 
 
 class Method(Protocol):
     """A fitted method. It is safe to call from several threads."""
 
     def extract(self, speech: Speech) -> Arrays:
-        """The features of one take. Raises InputError if it holds too little for them."""
+        """Compute one take's features. Raises InputError if it holds too little speech."""
 
     def pool(self, takes: Sequence[Arrays]) -> Arrays:
-        """The features of several takes of one voice, as of a single one."""
+        """Merge the features of several takes of one speaker, as if they were one take."""
 
     def enrol(self, features: Arrays) -> Arrays:
-        """A voiceprint."""
+        """Build a voiceprint (a speaker model) from features."""
 
     def compact(self, voiceprint: Arrays) -> Arrays:
-        """A smaller likeness of a voiceprint, good enough for a cohort."""
+        """Return a smaller approximation of a voiceprint, good enough for a cohort."""
 
     def scorer(self, voiceprints: Sequence[Arrays]) -> Scorer: ...
 
     def parameters(self) -> Arrays:
-        """What `Recipe.restore` needs to make this method again."""
+        """Return the trained arrays from which `Recipe.restore` rebuilds this method."""
 
 
 @runtime_checkable
 class Timed(Protocol):
-    """A method that can also say which parts of a probe are alike."""
+    """A method that can also say which parts of a probe resemble the voiceprint."""
 
     def timeline(self, voiceprint: Arrays, probe: Arrays) -> Array:
-        """Rows of (a stretch's start in seconds, its similarity)."""
+        """Score a probe over time, as rows of (start in seconds, similarity)."""
 
 
 @dataclass(frozen=True)
@@ -110,13 +111,13 @@ class Settings:
 
     @property
     def scoring_settings(self) -> set[str]:
-        """Those that may differ from the settings with which the parameters were fitted."""
+        """The names of the settings that can be changed without fitting again."""
         return set()
 
 
 @dataclass(frozen=True)
 class Recipe(Settings, ABC):
-    """A method's settings. Only fitting or restoring yields a method."""
+    """A method's settings, from which `fit` or `restore` builds the `Method`."""
 
     # A pair is compared in the last band that suits both sides, or else in the first.
     bands: ClassVar[tuple[Band, ...]] = (Band.NARROW, Band.WIDE)
@@ -126,7 +127,7 @@ class Recipe(Settings, ABC):
         return Needs()
 
     def fit(self, background: Iterable[Speech], band: Band, compute: Compute) -> Method:
-        """By default there is nothing to learn."""
+        """Train the method on background speech. By default there is nothing to learn."""
         return self.restore({}, band, compute)
 
     @abstractmethod

@@ -10,7 +10,7 @@ MAX_METADATA_CHARACTERS = 65_536
 
 
 def clean_name(name: object) -> str:
-    """The same for every way to type what looks like one name."""
+    """Validate a name, and normalise its Unicode and spaces so that lookalikes are equal."""
     cleaned = " ".join(unicodedata.normalize("NFC", str(name)).split())
     if not 0 < len(cleaned) <= MAX_NAME_CHARACTERS:
         raise UsageError("bad_name", f"a name needs 1 to {MAX_NAME_CHARACTERS} characters")

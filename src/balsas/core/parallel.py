@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 
 def count_threads(threads: int | None) -> int:
-    """The number asked for, or every core that this process may use."""
+    """Return `threads`, or if it is None the number of cores that this process may use."""
     if threads is None:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
@@ -30,7 +30,7 @@ def count_threads(threads: int | None) -> int:
 
 
 class _Limit:
-    """The setting belongs to the process, so the first user makes it and the last undoes it."""
+    """The process-wide BLAS thread limit: the first user sets it, and the last restores it."""
 
     lock, users, held = Lock(), 0, ExitStack()
 
@@ -58,7 +58,7 @@ def map_in_order(
     *,
     ahead: int = 64,
 ) -> Iterator[Result]:
-    """Like `map`, at most `ahead` items a thread in front of the consumer."""
+    """Like `map`, on a thread pool, at most `ahead` items per thread ahead of the consumer."""
     workers = count_threads(threads)
     pending: deque[Future[Result]] = deque()
     over = Event()

@@ -1,4 +1,4 @@
-"""Speech cut into short cells, with statistics that add up to an embedding of any part of it."""
+"""Pooling statistics of short cells of speech, which add up to an embedding of any part."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -20,17 +20,23 @@ class CellStatistics:
 @runtime_checkable
 class Pooler(Protocol):
     def cell_statistics(self, speech: Speech, edges: Array) -> CellStatistics:
-        """`edges` count frames of speech: the first of each cell, and then the total."""
+        """Compute the pooling statistics of each cell.
+
+        `edges` count frames of speech: the first of each cell, and then the total.
+        """
 
 
 def cell_members(positions: Array, edges: Array) -> tuple[int, Array]:
-    """The cell of the first of these rising positions, and a row of 0s and 1s for each from it."""
+    """Assign rising frame positions to cells.
+
+    Returns the first cell's number, and a 0/1 matrix (cells from that one on, positions).
+    """
     cells = np.searchsorted(edges[1:-1], positions, side="right")
     return int(cells[0]), (cells == np.arange(cells[0], cells[-1] + 1)[:, None]).astype(np.float32)
 
 
 def gather_cells(parts: Iterable[tuple[int, Array]], count: int) -> Array:
-    """Add up runs of cells, each given with the number of its first."""
+    """Sum (first cell's number, rows) parts into one table with a row for each of `count` cells."""
     sums = np.zeros((0, 0), np.float32)
     for first, rows in parts:
         if not sums.size:

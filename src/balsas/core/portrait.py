@@ -8,7 +8,7 @@ from balsas.core.speech import Interval
 
 @dataclass(frozen=True)
 class Closeup:
-    """One frame. Each curve runs evenly from 0 Hz to the portrait's top."""
+    """The spectra of one frame. Each curve runs evenly from 0 Hz to the portrait's `top_hz`."""
 
     seconds: float
     fft_db: Array

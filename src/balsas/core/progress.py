@@ -1,4 +1,4 @@
-"""How long work reports to whoever is waiting for it."""
+"""Progress callbacks for long work."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar

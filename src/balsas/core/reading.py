@@ -1,4 +1,4 @@
-"""How to read files that do not say so themselves."""
+"""Options for reading files that do not state their own sample rate or encoding."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -29,7 +29,7 @@ def current_reading() -> Reading:
 
 @contextmanager
 def reading_as(given: Reading) -> Iterator[None]:
-    """What is None or missing stays as the caller set it."""
+    """Apply these options within the block. One that is None or missing keeps its outer value."""
     merged = current_reading().copy()
     merged.update({key: value for key, value in given.items() if value is not None})  # type: ignore[typeddict-item]
     token = _current.set(merged)

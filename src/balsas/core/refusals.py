@@ -1,4 +1,4 @@
-"""Takes and pairs that a method refuses: naming them, and carrying on past them."""
+"""Handling a method's InputError for one take or pair: name the file, or skip it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ Made = TypeVar("Made")
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
-    """A method does not know which file it refuses."""
+    """Prefix any InputError with `name`, since a method does not know which file it refuses."""
     try:
         yield
     except InputError as error:
@@ -23,6 +23,7 @@ def naming(name: str) -> Iterator[None]:
 
 
 def attempt(function: Callable[[Given], Made], argument: Given) -> Made | None:
+    """Call `function`, and return None if it raises InputError."""
     try:
         return function(argument)
     except InputError:
@@ -32,7 +33,7 @@ def attempt(function: Callable[[Given], Made], argument: Given) -> Made | None:
 def score_each(
     score: Callable[[Sequence[Given]], Array], known: Sequence[Given | None]
 ) -> tuple[Array, dict[int, InputError]]:
-    """A value for each of `known`, or NaN where it is None or refused; and the refusals."""
+    """Score each of `known`, with NaN where it is None or refused; also return errors by row."""
     values = np.full(len(known), np.nan)
     present = {row: one for row, one in enumerate(known) if one is not None}
     refusals = {}

@@ -1,4 +1,4 @@
-"""Reading a setting as it is typed. A field's annotation says what it may hold.
+"""Parsing settings from text. A field's annotation says what it may hold.
 
 Pydantic could do this, but adds 0.1 s to every start.
 """
@@ -25,7 +25,7 @@ class Between:
 
 
 def parse_setting(kind: Any, value: object) -> Any:
-    """Raises ValueError if `value` is not of the annotated `kind`."""
+    """Convert `value` to the annotated type `kind`, or raise ValueError."""
     origin, arguments = get_origin(kind), get_args(kind)
     text = str(value).strip()
     if kind is FileName:
@@ -72,7 +72,7 @@ def describe_setting(kind: Any) -> str:
 
 
 def spell_setting(value: object) -> str:
-    """As a user would type it."""
+    """Format a setting's value as a user would type it."""
     if isinstance(value, list | tuple):
         return "+".join(value)
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -83,7 +83,10 @@ def plain(name: str) -> str:
 
 
 def one_for_each(given: object, count: int, option: str) -> list[Any]:
-    """An option that is given once for all known recordings, or once for each. "" skips one."""
+    """Expand an option to one value for each of `count` known recordings.
+
+    It may be given once for all of them, or once for each; "" stands for no value.
+    """
     values = list(given) if isinstance(given, list | tuple) else [given]
     if len(values) not in (0, 1, count):
         message = f"{option} is given {len(values)} times for {count} known recordings"

@@ -17,7 +17,7 @@ MIN_SPEECH_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Condition:
-    """How much speech there is and what it went through, estimated from the samples."""
+    """The amount of speech and its acoustic quality, estimated from the samples."""
 
     speech_seconds: float
     bandwidth_hz: float
@@ -27,7 +27,7 @@ class Condition:
 
     @classmethod
     def pooled(cls, conditions: Sequence[Self]) -> Self:
-        """The condition of several takes heard as one."""
+        """Combine the conditions of several takes, weighted by their speech durations."""
         seconds = [condition.speech_seconds for condition in conditions]
         mean = np.average([astuple(condition) for condition in conditions], axis=0, weights=seconds)
         return replace(cls(*mean.tolist()), speech_seconds=sum(seconds))
@@ -67,14 +67,14 @@ class Speech:
     pooled: PooledSums | None = None  # from the diarizer's pass, which saves the network another
 
     def counted_blocks(self) -> Iterator[tuple[Block, Array]]:
-        """Each block, and for each of its frames of speech, how many others precede it."""
+        """Yield each block, with each speech frame's index among the channel's speech frames."""
         spoken = 0
         for block in self.blocks():
             yield block, spoken + np.cumsum(block.is_speech) - 1
             spoken += int(block.is_speech.sum())
 
     def times(self, spoken: Array) -> Array:
-        """When in the recording so many frames of speech have passed, in seconds."""
+        """Convert counts of speech frames to times in the recording, in seconds."""
         starts, ends = np.array(self.intervals).T
         before = np.round(FRAME_RATE * np.r_[0, np.cumsum(ends - starts)[:-1]])
         within = np.searchsorted(before, spoken, side="right") - 1

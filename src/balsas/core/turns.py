@@ -1,4 +1,4 @@
-"""From stretches of speech to turns, as annotators of meetings mark them."""
+"""Joining stretches of speech into speaker turns, as annotators of meetings mark them."""
 
 import math
 from bisect import bisect_left
@@ -11,7 +11,7 @@ _SPELT_TURNS = 4
 
 
 def bridged(intervals: Sequence[Interval], others: Sequence[float] = ()) -> list[Interval]:
-    """Join across short pauses, unless one of the sorted times `others` starts within it."""
+    """Join intervals across short pauses, unless a pause holds one of the sorted `others`."""
     turns: list[Interval] = []
     for start, end in intervals:
         pause = turns[-1][1] if turns else -math.inf
@@ -24,7 +24,7 @@ def bridged(intervals: Sequence[Interval], others: Sequence[float] = ()) -> list
 
 
 def spell_times(intervals: Sequence[Interval]) -> str:
-    """The first few turns, in minutes and seconds."""
+    """Format the first few turns as m:ss-m:ss, for a message."""
     turns = [
         "-".join(f"{t // 60:.0f}:{t % 60 // 1:02.0f}" for t in turn) for turn in bridged(intervals)
     ]

@@ -25,12 +25,12 @@ PUBLISHED_SCALE = (
 
 
 def band_of(llr: float, scale: Sequence[tuple[float, str]] = SCALE) -> int:
-    """By the ratio as it is printed, so that figure and words agree."""
+    """Return the index of the ratio's verbal band, rounding as in print so that the two agree."""
     return next(band for band, (greatest, _) in enumerate(scale) if two_figures(llr) <= greatest)
 
 
 def published_strength(llr: float) -> str:
-    """The highest band that is reached."""
+    """Describe a log likelihood ratio by the highest band of `PUBLISHED_SCALE` that it reaches."""
     times = math.exp(min(abs(llr), 100))
     strength = next(words for limit, words in PUBLISHED_SCALE if times < limit)
     if strength == "no":

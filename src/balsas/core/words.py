@@ -15,7 +15,10 @@ _DIGITS = {
 
 
 def parse_words(text: str) -> Words:
-    """Each digit is a word that may be prompted in any order. Any other text is a single one."""
+    """Normalise a text into words: one for each digit, or else the whole phrase as one.
+
+    Digits are kept apart because they may be prompted in any order.
+    """
     if len(text) > MAX_CHARACTERS:
         raise UsageError("bad_text", f"a text may have {MAX_CHARACTERS} characters at most")
     plain = unicodedata.normalize("NFKC", text).casefold().strip()
@@ -35,5 +38,5 @@ def spell(words: Words) -> str:
 
 
 def longest_seconds(words: Words) -> float:
-    """More speech than this holds more than the words."""
+    """Return the longest that these words can take; longer speech holds something else too."""
     return 1 + sum(1.2 if word.isdecimal() else 0.25 * len(word) for word in words)

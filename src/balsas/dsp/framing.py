@@ -9,21 +9,39 @@ from balsas.core.arrays import Array
 
 
 def frame(samples: Array, *, length: int, hop: int) -> Array:
-    """A read-only view of every whole frame, shaped (frames, length)."""
+    """Cut a signal into overlapping frames, without copying or padding.
+
+    Args:
+        samples: A mono signal.
+        length: The samples in a frame.
+        hop: The samples from one frame's start to the next.
+
+    Returns:
+        A read-only view of every whole frame, shaped (frames, length). A signal shorter than
+        `length` has no frames.
+    """
     if len(samples) < length:
         return np.empty((0, length), samples.dtype)
     return sliding_window_view(samples, length)[::hop]
 
 
 def local_peaks(levels: Array, *, reach: int) -> Array:
-    """The highest of non-negative `levels` within `reach` on either side, along the last axis."""
+    """The running maximum of non-negative `levels`, `reach` to either side along the last axis."""
     padded = np.pad(levels, [*[(0, 0)] * (levels.ndim - 1), (reach, reach)])
     peaks: Array = sliding_window_view(padded, 2 * reach + 1, axis=-1).max(axis=-1)
     return peaks
 
 
 def pre_emphasize(samples: Array, *, coefficient: float = 0.95) -> Array:
-    """y[n] = x[n] − coefficient · x[n−1], with silence before the first sample."""
+    """Boost high frequencies: y[n] = x[n] − coefficient · x[n−1].
+
+    Args:
+        samples: A mono signal, taken to be silent before its first sample.
+        coefficient: From 0, for no change, to 1, for the first difference.
+
+    Returns:
+        A new floating-point signal of the same length.
+    """
     emphasized = samples.astype(np.result_type(samples, np.float32))
     emphasized[1:] -= coefficient * emphasized[:-1]
     return emphasized
@@ -51,7 +69,7 @@ def regroup(parts: Iterable[Array], *, size: int, overlap: int = 0) -> Iterator[
 
 
 def moving_mean(values: Array, length: int) -> Array:
-    """Of an odd number of rows around each, with the first and the last row repeated beyond."""
+    """Average the `length` rows (an odd number) around each row, with edge rows repeated."""
     reach = length // 2
     sums = values.take(np.arange(-reach, len(values) + reach), axis=0, mode="clip").astype(
         np.float32

@@ -16,7 +16,7 @@ def find_peaks(curves: Array) -> tuple[Array, Array, Array]:
 
 
 def first_of_each(rows: Array, values: Array, shape: tuple[int, int]) -> Array:
-    """A table of each row's first values, with NaN where it has too few. `rows` must be sorted."""
+    """Tabulate the first values of each row, padded with NaN. `rows` must be sorted."""
     table = np.full(shape, np.nan)
     places = np.arange(len(rows)) - np.searchsorted(rows, rows)
     kept = places < shape[1]

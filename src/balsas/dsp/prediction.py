@@ -9,7 +9,10 @@ from balsas.core.arrays import Array
 
 
 def autocorrelation(frames: Array, order: int, *, warp: float = 0.0) -> Array:
-    """r₀ to r_order. With `warp`, each delay is the all-pass (z⁻¹−β)/(1−βz⁻¹) (Strube, 1980)."""
+    """Compute each frame's autocorrelation, r₀ to r_order.
+
+    With `warp` = β, each unit delay is the all-pass (z⁻¹−β)/(1−βz⁻¹) (Strube, 1980).
+    """
     length = frames.shape[-1]
     frames = frames.astype(float, copy=False)
     if not warp:
@@ -27,14 +30,14 @@ def autocorrelation(frames: Array, order: int, *, warp: float = 0.0) -> Array:
 
 
 def warp_frequency(frequencies: Array, warp: float) -> Array:
-    """Where the all-pass takes each frequency, in radians."""
+    """Map frequencies, in radians, through the all-pass warping with coefficient `warp`."""
     shift = np.arctan2(warp * np.sin(frequencies), 1 - warp * np.cos(frequencies))
     warped: Array = frequencies + 2 * shift
     return warped
 
 
 def levinson(correlations: Array) -> tuple[Array, Array]:
-    """The predictor a₁…a_P and its residual energy G². Silence gives zeros."""
+    """Solve for the predictor a₁…a_P and residual energy G² (Levinson–Durbin). Zeros if silent."""
     lags = np.moveaxis(correlations, -1, 0).astype(float, order="C")
     predictor = np.zeros_like(lags[1:])
     residual = lags[0] * (1 + 1e-12)  # keeps a pure tone's filter stable

@@ -11,7 +11,7 @@ def find_runs(mask: Array) -> Array:
 
 
 def mask_of(runs: Array, length: int) -> Array:
-    """The mask that `runs` cover; they may overlap and reach outside it."""
+    """Turn (start, end) runs into a boolean mask. They may overlap and reach outside it."""
     mask = np.zeros(length, bool)
     for start, end in np.clip(runs, 0, length):
         mask[start:end] = True

@@ -10,7 +10,7 @@ _ROWS_AT_ONCE = 64
 
 
 def warp_distance(test: Array, reference: Array) -> float:
-    """The least mean distance with both ends pinned; infinite if no path exists."""
+    """The mean frame distance along the best DTW path, with both ends fixed; infinite if none."""
     rows = _distances(test, reference)
     totals = np.full(len(reference) + 2, np.inf)
     totals[2] = next(rows)[0]
@@ -25,11 +25,13 @@ def warp_distance(test: Array, reference: Array) -> float:
 def sequence_distance(
     test: Array, slots: Sequence[Sequence[Array]], switch: float, *, loop: bool = False
 ) -> float:
-    """Like `warp_distance`, through the best reference of each slot in turn, at `switch` each.
+    """The DTW distance from `test` to a sequence of slots, each with alternative references.
+
+    The path takes the best reference of each slot in turn, and pays `switch` to enter each.
 
     With `loop`, the slots may be passed any number of times.
     """
-    # Two cells lead each reference: a wall, and a door from the best end in the slot before.
+    # Two cells precede each reference: a barrier, and an entry from the previous slot's best end.
     references = [reference for slot in slots for reference in slot]
     laid = np.concatenate([np.pad(reference, ((2, 0), (0, 0))) for reference in references])
     ends = np.cumsum([len(reference) + 2 for reference in references]) - 1
@@ -47,7 +49,7 @@ def sequence_distance(
 
 
 def _distances(test: Array, reference: Array) -> Iterator[Array]:
-    """A row for each test frame, so that memory does not grow with both lengths."""
+    """Yield each test frame's distances to the reference, so that no full matrix is held."""
     right = np.vstack([-2 * reference.T, np.vecdot(reference, reference)])
     for start in range(0, len(test), _ROWS_AT_ONCE):
         batch = test[start : start + _ROWS_AT_ONCE].astype(float)

@@ -17,7 +17,7 @@ _SCALES = {"mel": mel, "bark": bark}
 
 
 def cepstra(log_energies: Array, count: int) -> Array:
-    """c₀ to c_count: cₙ = Σₖ Sₖ cos(πn(k+½)/K)."""
+    """Turn log filterbank energies into c₀ to c_count by the DCT, cₙ = Σₖ Sₖ cos(πn(k+½)/K)."""
     filters = log_energies.shape[-1]
     basis = np.cos(np.pi * np.outer(np.arange(filters) + 0.5, np.arange(count + 1)) / filters)
     coefficients: Array = log_energies @ basis.astype(np.result_type(log_energies, np.float32))
@@ -39,7 +39,28 @@ def mfcc(
     hop_seconds: float = 0.01,
     keep_c0: bool = False,
 ) -> Array:
-    """c₁ onward for each frame. c₀ alone carries the gain."""
+    """Compute mel-frequency cepstral coefficients.
+
+    Args:
+        samples: A mono signal.
+        rate: Its sample rate in Hz.
+        coefficients: How many to return, from c₁ on.
+        filters: The number of filters in the filterbank.
+        band: The filterbank's lower and upper edge in Hz; 0 to `rate / 2` by default.
+        scale: "mel" or "bark", on which the filters are evenly spaced.
+        shape: The filters' shape, "triangular" or "exponential".
+        window: "hann" or "hamming".
+        emphasis: The pre-emphasis coefficient, or "adaptive" for each frame's own r₁/r₀.
+        frame_seconds: The length of a frame.
+        hop_seconds: The time from one frame's start to the next.
+        keep_c0: Add c₀, the only coefficient that depends on the gain, as the first column.
+
+    Returns:
+        An array shaped (frames, coefficients), with one more column if `keep_c0`.
+
+    Raises:
+        KeyError: `scale` or `window` is unknown.
+    """
     frames = emphasized_frames(samples, rate, emphasis, frame_seconds, hop_seconds)
     length = frames.shape[1]
     low, high = band or (0, rate / 2)

@@ -8,7 +8,17 @@ from balsas.core.arrays import Array
 def suppress_noise(
     samples: Array, rate: int, *, strength: float = 3.0, floor: float = 0.1
 ) -> Array:
-    """Spectral subtraction. Each frequency's noise is `strength` times its quietest fifth."""
+    """Reduce steady noise by spectral subtraction.
+
+    Args:
+        samples: A mono signal.
+        rate: Its sample rate in Hz.
+        strength: The noise at each frequency is taken as this times its 20th-percentile power.
+        floor: The least gain that is applied, as an amplitude ratio.
+
+    Returns:
+        The cleaned signal, of the same length.
+    """
     from scipy import ndimage, signal
 
     size = round(0.032 * rate)

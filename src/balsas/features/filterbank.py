@@ -55,7 +55,7 @@ def mel_energies(
     bins: int = BINS,
     rate: int = RATE,
 ) -> Array:
-    """Energies before the logarithm, shaped (frames, bins). `filters="slaney"` gives librosa's."""
+    """Mel energies before the logarithm, as (frames, bins). `filters="slaney"` gives librosa's."""
     samples, hop = samples.astype(np.float32, copy=False), rate * HOP // RATE
     shape, weights = _window_and_filters(window, filters, bins, rate)
     plain = frame(samples, length=len(shape), hop=hop)
@@ -70,6 +70,6 @@ def mel_energies(
 
 
 def log_energies(energies: Array) -> Array:
-    """The logarithm, with Kaldi's floor."""
+    """Take the logarithm of mel energies, with Kaldi's floor."""
     logs: Array = np.log(np.maximum(energies, _FLOOR))
     return logs

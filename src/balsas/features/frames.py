@@ -40,14 +40,37 @@ def windowed_frames(
     frame_seconds: float = 0.03,
     hop_seconds: float = 0.01,
 ) -> Array:
-    """Shaped (frames, samples in a frame)."""
+    """Pre-emphasise a signal, cut it into frames and apply a window to each.
+
+    Args:
+        samples: A mono signal.
+        rate: Its sample rate in Hz.
+        window: "hann" or "hamming".
+        emphasis: The pre-emphasis coefficient, or "adaptive" for each frame's own r₁/r₀.
+        frame_seconds: The length of a frame.
+        hop_seconds: The time from one frame's start to the next.
+
+    Returns:
+        Every whole frame, shaped (frames, samples in a frame).
+
+    Raises:
+        KeyError: `window` is unknown.
+    """
     frames = emphasized_frames(samples, rate, emphasis, frame_seconds, hop_seconds)
     windowed: Array = frames * window_of(window, frames.shape[1])
     return windowed
 
 
 def loud_frames(energies: Array, *, range_db: float = 30.0) -> Array:
-    """Which frames lie within `range_db` of the 95th-percentile energy."""
+    """Select the frames that are loud enough to analyse.
+
+    Args:
+        energies: Each frame's energy, on a linear scale.
+        range_db: How far below the 95th-percentile energy a frame may lie.
+
+    Returns:
+        A boolean for each frame; always false where the energy is zero.
+    """
     floor = np.quantile(energies, 0.95) * 10 ** (-range_db / 10) if len(energies) else 0
     loud: Array = (energies >= floor) & (energies > 0)
     return loud

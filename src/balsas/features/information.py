@@ -8,9 +8,19 @@ _CELLS_AT_ONCE = 1 << 16
 
 
 def similarity(first: Array, second: Array) -> Array:
-    """ρ of counts along the last axis: 0 if disjoint, 1 if proportional, NaN if one is empty.
+    """Compute the mutual-information similarity ρ of two histograms.
 
     With g(n) = n·log n, ρ = Σ[g(x+y) − g(x) − g(y)] / [g(Σx+Σy) − g(Σx) − g(Σy)].
+
+    Args:
+        first: The counts x, with bins along the last axis.
+        second: The counts y, in the same bins. The other axes broadcast.
+
+    Returns:
+        ρ for each pair: 0 if they are disjoint, 1 if proportional, NaN if one is empty.
+
+    Raises:
+        ValueError: The shapes do not broadcast.
     """
     first, second = np.asarray(first, float), np.asarray(second, float)
     shared = _sum_g(first + second) - _sum_g(first) - _sum_g(second)
@@ -18,9 +28,17 @@ def similarity(first: Array, second: Array) -> Array:
 
 
 def similarity_timeline(reference: Array, questioned: Array) -> Array:
-    """For each second of `questioned`, its mean ρ with the seconds of `reference`.
+    """Compute the mean `similarity` of each questioned second to all reference seconds.
 
-    Both are whole counts with seconds along the first axis. Empty seconds are left out.
+    Args:
+        reference: Whole counts with seconds along the first axis, as from `peak_histograms`.
+        questioned: The same for the other recording.
+
+    Returns:
+        A value for each second of `questioned`. Empty seconds of either side are left out.
+
+    Raises:
+        ValueError: One side has no counts, or the two have different numbers of bins.
     """
     first, second = (_filled(side.reshape(len(side), -1)) for side in (reference, questioned))
     table = _g(np.arange(first.max() + second.max() + 1, dtype=float)).astype(np.float32)
@@ -37,7 +55,14 @@ def similarity_timeline(reference: Array, questioned: Array) -> Array:
 
 
 def top_half(timeline: Array) -> float:
-    """The mean of the larger half, so that other voices in the recording count for little."""
+    """Average the larger half of a timeline, so that other speakers count for little.
+
+    Args:
+        timeline: Similarities, as from `similarity_timeline`.
+
+    Returns:
+        The recording's score; NaN if the timeline is empty.
+    """
     return float(np.sort(timeline)[len(timeline) // 2 :].mean())
 
 

@@ -10,7 +10,17 @@ from balsas.features.scales import bark
 
 
 def plp(frames: Array, rate: int, *, order: int = 12, top: float | None = None) -> Array:
-    """Cepstra c₁…c_order of windowed frames without pre-emphasis, from bands up to `top` Hz."""
+    """Compute perceptual linear prediction cepstra.
+
+    Args:
+        frames: Windowed frames without pre-emphasis, shaped (frames, samples in a frame).
+        rate: The sample rate in Hz.
+        order: The order of the all-pole model, and the number of coefficients.
+        top: The centre of the highest critical band in Hz; `rate / 2` by default.
+
+    Returns:
+        c₁ to c_order, shaped (frames, order).
+    """
     last = float(bark(top or rate / 2))
     centres = np.linspace(0, last, max(int(np.ceil(last)) + 1, order + 2))
     distance = bark(np.fft.rfftfreq(fft_size(frames.shape[1]), 1 / rate))[:, None] - centres

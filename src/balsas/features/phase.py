@@ -19,7 +19,17 @@ class Peaks(NamedTuple):
 
 
 def group_delay(predictor: Array, *, steps: int = 512) -> Array:
-    """τ(ω) = −Re[Σ n·bₙe^(−iωn) / Σ bₙe^(−iωn)] in samples, at ω = 0, π/steps, …, π."""
+    """Compute the group delay of the all-pole filter 1/A(z).
+
+    With bₙ the coefficients of A(z), τ(ω) = −Re[Σ n·bₙe^(−iωn) / Σ bₙe^(−iωn)].
+
+    Args:
+        predictor: Coefficients from `lpc`, shaped (..., order).
+        steps: The number of frequency steps from 0 to π.
+
+    Returns:
+        τ in samples at ω = 0, π/steps, …, π, shaped (..., steps + 1).
+    """
     filters = inverse_filter(predictor)
     real, imaginary = on_unit_circle(filters, steps)
     ramp = -filters * np.arange(filters.shape[-1], dtype=filters.dtype)
@@ -31,7 +41,16 @@ def group_delay(predictor: Array, *, steps: int = 512) -> Array:
 
 
 def group_delay_peaks(predictor: Array, *, steps: int = 512) -> Peaks:
-    """The maxima with τ > 0 inside (0, π), for predictors shaped (frames, order)."""
+    """Find the maxima of each frame's group delay that are positive and inside (0, π).
+
+    Args:
+        predictor: Coefficients from `lpc`, shaped (frames, order).
+        steps: The number of frequency steps searched from 0 to π.
+
+    Returns:
+        Three arrays with an entry for each peak: its frame, its frequency in radians, and its width
+        1/(1+τ).
+    """
     found = []
     for start in range(0, max(len(predictor), 1), _FRAMES_AT_ONCE):
         batch = predictor[start : start + _FRAMES_AT_ONCE]
@@ -44,10 +63,17 @@ def group_delay_peaks(predictor: Array, *, steps: int = 512) -> Peaks:
 def peak_histograms(
     peaks: Peaks, frames: int, *, warp: float, bins: int = 32, second: int = 100
 ) -> Array:
-    """Counts shaped (seconds, frequency bins, 10 width bins), from `frames` analysed frames.
+    """Count group-delay peaks by frequency and width, in a histogram for each second.
 
-    A last piece counts if it has half a second. `warp` is `bark_warp(rate)`, or 0 if the
-    predictor was itself warped.
+    Args:
+        peaks: From `group_delay_peaks`.
+        frames: The number of frames that were analysed.
+        warp: `bark_warp(rate)`, or 0 if the predictor was itself warped.
+        bins: The number of frequency bins.
+        second: The number of frames in a second.
+
+    Returns:
+        Counts shaped (seconds, bins, 10 width bins). A last piece counts if it has half a second.
     """
     shape = (frames + second // 2) // second, bins, len(WIDTH_EDGES) - 1
     cells = (

@@ -18,14 +18,38 @@ _NOISE_FLOOR = 1e-7  # keeps the filter of a nearly pure tone stable in 32 bits
 
 
 def lpc(frames: Array, order: int, *, warp: float = 0.0) -> tuple[Array, Array]:
-    """Each frame's a₁…a_order and residual energy G², by the autocorrelation method."""
+    """Fit a linear predictor to each frame, by the autocorrelation method.
+
+    Args:
+        frames: Windowed frames, shaped (..., samples in a frame).
+        order: The number of coefficients.
+        warp: The all-pass coefficient of a warped frequency axis, such as `bark_warp(rate)`.
+
+    Returns:
+        The predictor a₁…a_order, with x[n] ≈ Σ aₖx[n−k], shaped (..., order); and each frame's
+        residual energy G². Silence gives zeros.
+    """
     return levinson(autocorrelation(frames, order, warp=warp))
 
 
 def band_lpc(
     frames: Array, rate: int, order: int, *, band: tuple[float, float], warp: float = 0.0
 ) -> tuple[Array, Array]:
-    """Like `lpc`, for a `band` in Hz that is stretched over 0 to π (Makhoul, 1975)."""
+    """Fit a linear predictor to one frequency band, stretched over 0 to π (Makhoul, 1975).
+
+    Args:
+        frames: Windowed frames, shaped (frames, samples in a frame).
+        rate: The sample rate in Hz.
+        order: The number of coefficients.
+        band: The lower and upper edge in Hz, within 0 to `rate / 2`.
+        warp: The all-pass coefficient that warps the stretched band; 0 for none.
+
+    Returns:
+        The predictor and the residual energy, as `lpc` does.
+
+    Raises:
+        ValueError: The band reaches above `rate / 2`.
+    """
     cosines = _band_cosines(rate, fft_size(frames.shape[1]), order, band, warp)
     correlations = filtered_power(frames, np.ones(1, np.float32), cosines, dtype=float)
     correlations[:, 0] *= 1 + _NOISE_FLOOR
@@ -36,7 +60,7 @@ def band_lpc(
 def _band_cosines(
     rate: int, size: int, order: int, band: tuple[float, float], warp: float
 ) -> Array:
-    """The autocorrelation is the cosine transform of the power spectrum."""
+    """The cosine transform that turns a band of the power spectrum into an autocorrelation."""
     low, high = (round(edge * size / rate) for edge in band)
     angles = warp_frequency(np.linspace(0, np.pi, high - low + 1), warp)
     cosines = np.zeros((size // 2 + 1, order + 1))
@@ -46,7 +70,15 @@ def _band_cosines(
 
 
 def lpcc(predictor: Array, count: int) -> Array:
-    """c₁ to c_count: cₘ = aₘ + Σ (k/m)cₖaₘ₋ₖ. The gain's term is c₀ = ln G."""
+    """Convert a predictor to cepstral coefficients, by cₘ = aₘ + Σ (k/m)cₖaₘ₋ₖ.
+
+    Args:
+        predictor: Coefficients from `lpc`, shaped (..., order).
+        count: How many to return; it may exceed the order.
+
+    Returns:
+        c₁ to c_count, shaped (..., count). The gain's term, c₀ = ln G, is left out.
+    """
     order = predictor.shape[-1]
     padded = np.zeros((max(count, order), *predictor.shape[:-1]))
     padded[:order] = np.moveaxis(predictor, -1, 0)
@@ -58,14 +90,31 @@ def lpcc(predictor: Array, count: int) -> Array:
 
 
 def lpc_spectrum(predictor: Array, *, steps: int = 512) -> Array:
-    """1/|A|² at ω = 0, π/steps, …, π."""
+    """Compute the power spectrum 1/|A|² of the all-pole model, without its gain.
+
+    Args:
+        predictor: Coefficients from `lpc`, shaped (..., order).
+        steps: The number of frequency steps from 0 to π.
+
+    Returns:
+        The power at ω = 0, π/steps, …, π, shaped (..., steps + 1).
+    """
     real, imaginary = on_unit_circle(inverse_filter(predictor), steps)
     power: Array = 1 / (real**2 + imaginary**2)
     return power
 
 
 def line_spectral_frequencies(predictor: Array) -> Array:
-    """The P zeros inside (0, π) of A(z) ± z^−(P+1)·A(1/z), in radians and rising."""
+    """Convert a predictor to line spectral frequencies.
+
+    They are the P zeros inside (0, π) of A(z) ± z^−(P+1)·A(1/z).
+
+    Args:
+        predictor: Coefficients from `lpc`, shaped (..., P).
+
+    Returns:
+        Rising frequencies in radians, of the same shape.
+    """
     order = predictor.shape[-1]
     filters = inverse_filter(predictor).reshape(-1, order + 1)
     forward, backward = (

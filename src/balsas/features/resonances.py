@@ -10,13 +10,32 @@ _STEPS = 512
 
 
 def formants(predictor: Array, rate: int, *, count: int = 4) -> Array:
-    """The first `count` maxima of each frame in Hz, with NaN for those that it lacks."""
+    """Estimate formant frequencies, as the lowest maxima of the LPC spectrum.
+
+    Args:
+        predictor: Coefficients from `lpc` without warping, shaped (frames, order).
+        rate: The sample rate in Hz.
+        count: The number of formants.
+
+    Returns:
+        Frequencies in Hz, shaped (frames, count), with NaN for those that a frame lacks.
+    """
     rows, places, _ = find_peaks(np.log(lpc_spectrum(predictor, steps=_STEPS)))
     return first_of_each(rows, places * rate / 2 / _STEPS, (len(predictor), count))
 
 
 def antiformants(predictor: Array, rate: int, *, count: int = 4) -> Array:
-    """The minimum after each formant, in Hz; after a frame's last formant, the band's edge."""
+    """Estimate antiformant frequencies, as the LPC spectrum's minimum after each formant.
+
+    Args:
+        predictor: Coefficients from `lpc` without warping, shaped (frames, order).
+        rate: The sample rate in Hz.
+        count: The number of antiformants.
+
+    Returns:
+        Frequencies in Hz, shaped (frames, count): `rate / 2` where no minimum follows a frame's
+        last formant, and NaN where the formant is missing.
+    """
     peaks = formants(predictor, rate, count=count)
     rows, places, _ = find_peaks(-np.log(lpc_spectrum(predictor, steps=_STEPS)))
     hertz = places * rate / 2 / _STEPS

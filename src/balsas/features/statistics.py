@@ -1,4 +1,4 @@
-"""A take's whole sound in a few hundred numbers, for methods without a network to give them."""
+"""Long-term spectral statistics of a take, for methods that have no network to supply any."""
 
 from collections.abc import Iterable
 
@@ -8,9 +8,9 @@ from balsas.core.arrays import Array
 
 
 def spectral_statistics(pieces: Iterable[Array]) -> Array:
-    """Of log filterbank frames: each bin's mean and deviation, and those of its steps.
+    """Summarise log filterbank frames by each bin's mean and standard deviation.
 
-    The steps are from frame to frame and from bin to bin; only their deviations are kept.
+    The deviations of the differences from frame to frame, and from bin to bin, are appended.
     """
     sums, count = [], 0
     for logs in pieces:

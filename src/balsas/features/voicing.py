@@ -19,7 +19,18 @@ _FRAMES_AT_ONCE = 512
 def pitch(
     samples: Array, rate: int, *, low: float = 75.0, high: float = 500.0, hop_seconds: float = 0.01
 ) -> Array:
-    """F0 in Hz for frames of three periods of `low`; NaN where they are unvoiced."""
+    """Track the fundamental frequency, in frames that span three periods of `low`.
+
+    Args:
+        samples: A mono signal.
+        rate: Its sample rate in Hz.
+        low: The lowest F0 to look for, in Hz.
+        high: The highest F0 to look for, in Hz.
+        hop_seconds: The time from one frame's start to the next.
+
+    Returns:
+        F0 in Hz for each frame, with NaN where it is unvoiced.
+    """
     frames = frame(samples, length=round(3 * rate / low), hop=round(hop_seconds * rate))
     if not len(frames):
         return np.zeros(0)
@@ -34,7 +45,7 @@ def pitch(
 def _candidates(
     frames: Array, rate: int, low: float, high: float, loudest: float
 ) -> tuple[Array, Array]:
-    """Frequencies and strengths, shaped (frames, candidates). The first is "unvoiced"."""
+    """Find F0 candidates and their strengths, as (frames, candidates). The first is "unvoiced"."""
     length, lags = frames.shape[1], int(rate / low) + 2
     window = np.hanning(length)
     centred = frames - frames.mean(axis=1, keepdims=True)
@@ -60,7 +71,7 @@ def _candidates(
 
 
 def _best_path(hertz: Array, strengths: Array, cost_scale: float) -> Array:
-    """Viterbi: the strongest candidates, less the cost of jumps and of voicing switches."""
+    """Choose each frame's candidate by Viterbi, with costs for jumps and voicing switches."""
     octaves, voiced = np.log2(hertz).astype(np.float32), ~np.isnan(hertz)
     costs = _JUMP_COST * np.nan_to_num(np.abs(octaves[:-1, :, None] - octaves[1:, None]))
     costs[voiced[:-1, :, None] != voiced[1:, None]] = _SWITCH_COST

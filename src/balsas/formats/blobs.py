@@ -31,7 +31,7 @@ def to_blob(arrays: Arrays) -> bytes:
 
 
 def from_blob(blob: bytes) -> dict[str, Array]:
-    """Read-only views of `blob`, which may be padded."""
+    """Parse a blob, which may be padded, into read-only arrays; or raise DamagedBlobError."""
     try:
         checksum, end, length = _HEAD.unpack_from(blob)
         if end < _HEAD.size or zlib.crc32(memoryview(blob)[4:end]) != checksum:

@@ -1,4 +1,4 @@
-"""Files and folders that appear whole or not at all, and leave nothing behind for long."""
+"""Atomic writing of files and folders, and removal of the drafts that a crash leaves."""
 
 import os
 import secrets
@@ -14,7 +14,7 @@ _PREFIX, _SUFFIX = ".", ".partial"
 _TOKEN_BYTES = 8
 _DESCRIPTORS = Path("/proc/self/fd")
 _LOCK, _CLAIMED = "lock", "claimed"
-_UNCLAIMED_SECONDS = 3600  # after which a draft that nobody has locked is nobody's
+_UNCLAIMED_SECONDS = 3600  # after which a draft that nobody has locked counts as abandoned
 
 
 @contextmanager
@@ -51,7 +51,7 @@ def sweep(parent: Path, prefix: str = _PREFIX, suffix: str = _SUFFIX) -> None:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """An unused name on the same file system, for what is to become `path`."""
+    """Yield a temporary path on the same file system as `path`, for `publish` to rename."""
     with claimed_folder(path.absolute().parent, _PREFIX, _SUFFIX) as folder:
         yield folder / "draft"
 
@@ -65,7 +65,7 @@ def publish(draft: Path, path: Path) -> None:
 
 
 def flush(path: Path) -> None:
-    """A file's content, or a folder's names. Not every system can flush a folder."""
+    """Sync a file's content or a folder's entries to disk. Not every system can sync a folder."""
     is_folder = path.is_dir()
     with suppress(*[OSError] * is_folder):
         descriptor = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
@@ -77,7 +77,7 @@ def flush(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
-    """A file that takes `path`'s place only once it is complete."""
+    """Open a file for writing that replaces `path` only once it is complete."""
     if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
         with path.open("wb") as file:
             yield file
@@ -97,7 +97,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
 
 
 def _nameless(folder: Path, mode: int) -> BinaryIO | None:
-    """On Linux, a file that vanishes with its process, so that a kill leaves nothing at all."""
+    """Open an unnamed file, which vanishes if the process is killed; None except on Linux."""
     if sys.platform == "linux" and _DESCRIPTORS.is_dir():
         with suppress(OSError):  # not on every file system
             return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, mode), "wb")

@@ -29,7 +29,7 @@ _TEXT = re.compile(rb"\s*+\[([^\]]*+)\]")
 
 @dataclass(frozen=True)
 class Embeddings:
-    """Vectors and their names. Those from `balsas embed` have `extras`, a row for each too."""
+    """Named vectors. Files from `balsas embed` also have `extras`, with a row for each vector."""
 
     path: Path
     names: list[str]
@@ -38,9 +38,9 @@ class Embeddings:
     network: str = ""  # a fingerprint of what made them, if that is known
 
     def rows_of(self, *names: str) -> list[int]:
-        """The vector of a recording, or of each of its voices, by the first name that is found.
+        """Find the row of a recording, or those of its voices, by the first name that matches.
 
-        One name may lack the other's extension, or its leading folders.
+        Names match even if one lacks the other's extension or leading folders.
         """
         exact, by_ending = self._index
         for name in names:
@@ -61,7 +61,7 @@ class Embeddings:
     def _index(
         self,
     ) -> tuple[Mapping[str, list[int]], Mapping[tuple[tuple[str, ...], bool], list[str]]]:
-        """The rows by name; and the names by each of their endings, and as wholes."""
+        """Two lookups: rows by name, and names by (trailing path parts, whether that is all)."""
         exact, by_ending = defaultdict(list), defaultdict(list)
         for row, name in enumerate(self.names):
             exact[name.partition(VOICE_MARK)[0]].append(row)
@@ -73,7 +73,10 @@ class Embeddings:
 
 
 def read_embeddings(path: Path) -> Embeddings:
-    """The content tells the format. Raises InputError unless it holds distinct, finite vectors."""
+    """Read an NPZ or Kaldi ark file, whose format is detected from its content.
+
+    Raises InputError unless it holds finite, non-zero vectors with distinct names.
+    """
     content = read_bytes(path, MAX_BYTES)
     try:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -99,7 +102,7 @@ def check_suffix(path: Path) -> None:
 
 
 def write_embeddings(found: Embeddings) -> None:
-    """To `found.path`. An ark holds only the vectors, and its names have "_" for each space."""
+    """Write to `found.path`. An ark holds only the vectors, with "_" for spaces in names."""
     with replacing(found.path, private=True) as file:
         if found.path.suffix.lower() == ".npz":
             named = {"names": np.array(found.names), "network": np.array(found.network)}

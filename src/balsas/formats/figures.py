@@ -18,7 +18,7 @@ _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 
 
 def line_style(index: int) -> dict[str, Any]:
-    """Lines differ in dashes too, for readers without colour."""
+    """The colour and dashes of a plot's line. Dashes differ too, for readers without colour."""
     return {"color": _COLOURS[index % len(_COLOURS)], "linestyle": _DASHES[index % len(_DASHES)]}
 
 
@@ -29,7 +29,7 @@ def picture_format(path: Path) -> str:
 
 
 def check_picture(path: Path) -> None:
-    """Only another picture may be replaced."""
+    """Check that a picture can be written at `path`. Only another picture may be replaced."""
 
     def read(found: Path) -> None:
         with found.open("rb") as file:
@@ -42,7 +42,7 @@ def check_picture(path: Path) -> None:
 
 @contextmanager
 def drawing(path: Path, width: float, height: float) -> Iterator[Figure]:
-    """A figure, in inches, that is saved when the block ends."""
+    """Yield a figure, sized in inches, and save it when the block ends."""
     kind = picture_format(path)
     # Names are users' text: a dollar sign in one is not mathematics.
     with matplotlib.rc_context(

@@ -10,7 +10,7 @@ PathLike = str | os.PathLike[str]
 
 
 def names_of(given: PathLike | Iterable[PathLike]) -> list[str]:
-    """An option that takes one name or several, as a list."""
+    """Turn one path or several into a list of strings."""
     return [os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
@@ -24,7 +24,7 @@ def identity_of(name: PathLike) -> object:
 
 
 def check_output(path: Path, read: Callable[[Path], object], kind: str) -> None:
-    """Fail before long work, not after it. Only a file that `read` accepts may be replaced."""
+    """Check before long work that `path` is writable, and holds nothing that `read` rejects."""
     if path.is_dir():
         raise UsageError("unwritable", f"{path}: is a folder; name a file")
     if not os.access(path if path.exists() else path.parent, os.W_OK):

@@ -23,7 +23,7 @@ class Directory(NamedTuple):
     unreachable: dict[str, str]  # names of entries, with the cause; "" is the directory itself
 
     def files(self) -> list[str]:
-        """With those that cannot be reached, so that whoever opens them says why."""
+        """The recordings' names, including unreachable ones so that opening them reports why."""
         return [
             *self.recordings,
             *(name for name in self.unreachable if name and may_be_recording(name)),
@@ -36,7 +36,7 @@ def may_be_recording(name: str) -> bool:
 
 
 def walk(root: str) -> Iterator[Directory]:
-    """Links are followed, and a directory that two ways lead to is read once."""
+    """Yield each directory under `root` once, following symbolic links."""
     pending, linked, seen = [root], list[str](), set[str]()
     while pending or linked:
         path = (pending or linked).pop()
@@ -65,7 +65,7 @@ def walk(root: str) -> Iterator[Directory]:
 
 
 def is_emptied(folder: str) -> bool:
-    """Whether it, or the nearest folder above it that exists, is empty, as an unmounted one is."""
+    """Whether a folder, or its nearest existing parent, is empty, as an unmounted drive is."""
     while not os.path.isdir(folder) and os.path.dirname(folder) != folder:  # noqa: PTH112, PTH120
         folder = os.path.dirname(folder)  # noqa: PTH120
     try:

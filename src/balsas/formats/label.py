@@ -17,26 +17,29 @@ class Label:
 
 
 def named(start: float, end: float, speaker: str, text: str = "") -> Label:
-    """Praat and Audacity have no field for the channel, so the name may carry it."""
+    """Build a label, taking its channel from a name that ends in " (channel N)".
+
+    Praat and Audacity have no field for the channel.
+    """
     if found := re.fullmatch(r"(.*) \(channel (\d\d?)\)", speaker):
         return Label(start, end, found[1], text, channel=int(found[2]))
     return Label(start, end, speaker, text)
 
 
 def channel_number(written: str, first: int = 0) -> int | None:
-    """From 0, for numbers that count from `first`, and for the letters of telephone corpora."""
+    """Parse a channel to an index from 0: a number counted from `first`, or A/B, L/R; or None."""
     if written.isdecimal():
         return max(int(written[:9]) - first, 0)
     return {"a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}.get(written.casefold())
 
 
 def recording_id(name: str) -> str:
-    """RTTM's fields are parted by spaces."""
+    """Turn a file name into an RTTM id: its stem, without the spaces that separate fields."""
     return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", "_", PurePath(name).stem) or "audio"
 
 
 def seconds_of(text: str, unit: float = 1.0) -> float:
-    """A clock's time is in seconds, whatever the column's `unit`."""
+    """Parse a time to seconds. `unit` scales a plain number, but not h:mm:ss."""
     parts = [float(part) for part in reversed(text.replace(",", ".").split(":"))]
     return (
         parts[0] * unit

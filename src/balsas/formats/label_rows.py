@@ -1,4 +1,4 @@
-"""Labels with one to a line: RTTM, Audacity's, and tables with a header."""
+"""Reading label files with one label per line: RTTM, Audacity's, and tables with a header."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -109,7 +109,7 @@ def _recognise(cells: list[str]) -> list[str] | None:
 
 
 def _first_channel(channels: Iterable[str]) -> int:
-    """RTTM counts channels from 1, and many tools from 0."""
+    """Guess the number of the first channel: RTTM counts from 1, and many tools from 0."""
     return int("0" not in channels)
 
 
@@ -119,7 +119,7 @@ def _words(cell: str) -> list[str]:
 
 
 def _unit(cell: str) -> float:
-    """ELAN writes "ss.msec" for seconds, and "msec" for milliseconds."""
+    """A column's unit in seconds. ELAN writes "ss.msec" for seconds, "msec" for milliseconds."""
     words = _words(cell)
     is_seconds = "ss" in words or words == ["t", "min"]
     return 1.0 if is_seconds else next((_UNITS[word] for word in words if word in _UNITS), 1.0)
@@ -162,7 +162,7 @@ def _from_lines(path: Path, lines: Sequence[str]) -> Iterator[Label]:
 
 
 def _check_title(path: Path, lines: Sequence[str], labels: Sequence[Label]) -> None:
-    """Under a header in unknown words, the second number might as well be a duration."""
+    """Refuse an unrecognised header if the second column could be a duration, not an end."""
     above = (line for line in lines[:_TITLE_LINES] if not re.match(r"\W*\d|\s*(SPEAKER|\\)", line))
     header = next(
         (line for line in above if re.search(r"\w\s*[\t;,]\s*\w.*[\t;,]\s*\w", line)), None

@@ -19,7 +19,7 @@ _PRAAT_CODE_PAGES = CODE_PAGES[:2]  # it writes Unicode or Latin-1, and other to
 
 
 def read_labels(path: Path) -> list[Label]:
-    """The content tells the format. Labels without a duration are left out."""
+    """Read a label file, detecting its format from its content. Zero-length labels are dropped."""
     content = read_bytes(path, MAX_LABEL_BYTES)
     if content.startswith(b"ooBinaryFile"):
         raise InputError("bad_labels", f"{path}: is binary; in Praat, save it as a text file")
@@ -83,7 +83,7 @@ def as_json(found: Diarization) -> str:
 
 
 def as_textgrid(found: Diarization) -> str:
-    """A tier for each voice."""
+    """Format a diarization as a Praat TextGrid, with a tier for each speaker."""
     from praatio.utilities.textgrid_io import getTextgridAsStr
 
     span = {"xmin": 0, "xmax": found.seconds}
@@ -117,7 +117,10 @@ def _from_json(text: str) -> list[Label]:
 
 
 def _from_textgrid(text: str) -> list[Label]:
-    """The texts of a single tier, or of one called "speaker", name the speakers; else tiers do."""
+    """Read a TextGrid's labels. Tiers called "speaker", if there are any, are the only ones used.
+
+    With a single tier, the intervals' texts name the speakers; with several, the tiers' names do.
+    """
     tiers = [tier for tier in read_tiers(text) if any(said.strip() for *_, said in tier.intervals)]
     tiers = [tier for tier in tiers if tier.name.casefold() in _SPEAKER_TIERS] or tiers
     labels = []
@@ -132,6 +135,6 @@ def _from_textgrid(text: str) -> list[Label]:
 
 
 def _with_channel(found: Diarization, name: str, channel: int) -> str:
-    """Praat and Audacity have no field for it."""
+    """Append the channel to a name if needed, since Praat and Audacity have no field for it."""
     several = any(voice.channel for voice in found.speakers)
     return f"{name} (channel {channel})" if several else name

@@ -38,7 +38,7 @@ def npz_bytes(kind: str, header: Mapping[str, Any], arrays: Arrays) -> bytes:
 def read_npz(
     path: Path, kind: str, content: bytes | None = None
 ) -> tuple[dict[str, Any], dict[str, Array]]:
-    """With `content`, `path` only names the file that held it."""
+    """Read a parameter file's header and arrays. With `content`, `path` is only for messages."""
     try:
         with (
             path.open("rb") if content is None else io.BytesIO(content) as file,

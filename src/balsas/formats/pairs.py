@@ -31,7 +31,7 @@ _KNOWN_TEXT = re.compile(r"(?i)(?<=.\0)(known|enroll?(?:ment)?)\0(?=text\b)")  #
 
 @dataclass(frozen=True)
 class Layout(Generic[Third]):
-    """What sets one kind of list apart: its columns after the two names."""
+    """The format of one kind of list: the columns after the two names, and how to parse them."""
 
     contents: str
     expected: str
@@ -41,7 +41,7 @@ class Layout(Generic[Third]):
     parse_columns: Callable[[list[str]], Row[Third] | None]
 
     def read(self, path: Path) -> tuple[list[Row[Third]], str]:
-        """The rows, and the separator that they use."""
+        """Read a list, and return its rows and the separator that was detected."""
         lines = [
             "" if line[:1] == "#" and _is_comment(path, line) else line for line in read_lines(path)
         ]
@@ -59,7 +59,7 @@ class Layout(Generic[Third]):
         return rows, separator
 
     def _fitness(self, path: Path, lines: list[str], separator: str) -> tuple[bool, int, int]:
-        """Whether a header, how many names, and how many rows make sense with this separator."""
+        """Rate a separator by (whether a header is found, files that exist, rows that parse)."""
         table = Table.find(path, lines, self._recognise, [separator])
         rows: list[Row[Third]] = []
         with suppress(InputError):
@@ -89,7 +89,10 @@ class Layout(Generic[Third]):
             yield number, self.parse_columns([filled[column] for column in columns])
 
     def _recognise(self, cells: list[str]) -> list[str] | None:
-        """A header's names: "0" and "1" for the two sides, then the numbers of `headings`."""
+        """Map a header row to column ids, or return None if the row is not a header.
+
+        The ids are "0" and "1" for the two sides, and "2" onward for `headings`.
+        """
         joined = _KNOWN_TEXT.sub(r"\1_", "\0".join(cells)).split("\0")
         names = [re.sub("(?<=.)(file|path)$", "", heading(cell)) for cell in joined]
         header = [""] * len(names)

@@ -35,7 +35,7 @@ class Utterance:
 
 
 def read_population(path: Path) -> list[Utterance]:
-    """`path` is the population's folder, or its manifest."""
+    """List the utterances of a population, given its folder or its manifest."""
     if path.is_file():
         utterances = list(_from_manifest(path))
     elif not path.is_dir():
@@ -107,7 +107,7 @@ def _rename(cells: list[str]) -> list[str]:
 
 
 def _span(row: Mapping[str, str]) -> tuple[float, float]:
-    """Without a start, a duration only describes the file."""
+    """Parse a row's start and end. Without a start it is the whole file, whatever the duration."""
     if not row.get("start"):
         return 0.0, math.inf
     start, end = seconds_of(row["start"]), math.inf
@@ -183,7 +183,7 @@ def _read_texts(path: Path) -> dict[str, str]:
 
 
 def _read_map(path: Path) -> dict[str, tuple[int, str]]:
-    """Each line's first word, with the line's number and its rest."""
+    """Read a Kaldi table: map each line's first word to (line number, rest of the line)."""
     entries: dict[str, tuple[int, str]] = {}
     for number, line in enumerate(read_lines(path), 1):
         match line.strip().split(maxsplit=1):

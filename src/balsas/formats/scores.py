@@ -13,7 +13,7 @@ from balsas.formats.trials import LABELS, TrialList
 
 
 def read_scores(path: Path, listed: TrialList) -> Array:
-    """The value of each trial, joined by its two names; NaN where the file has none."""
+    """Read the score of each listed trial, matched by its two names; NaN where there is none."""
     try:
         return _joined(path, _LAYOUT.read(path)[0], listed)
     except InputError as error:

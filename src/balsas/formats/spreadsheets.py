@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
-    """Text is quoted, and gains an apostrophe where it would be taken for a formula."""
+    """Format rows as CSV. Text is quoted, and gains an apostrophe if it looks like a formula."""
     file = io.StringIO()
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerows([[_as_text(cell) for cell in row] for row in (header, *rows)])

@@ -46,12 +46,15 @@ class Table:
         return None
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Below the header, and without any repeats of it."""
+        """Yield (line number, cells) for the rows below the header, skipping repeats of it."""
         rows = split_rows(self.path, self.lines[self.start :], self.separator, first=self.start + 1)
         return (row for row in rows if row[1] != self.written)
 
     def filled(self, number: int, cells: list[str], runs_on: Collection[str] = ()) -> list[str]:
-        """A cell for each column. Between spaces, a last column among `runs_on` may hold more."""
+        """Pad a row to one cell for each column, or raise InputError if it has too many.
+
+        In a space-separated table, a last column that is among `runs_on` takes the extra words.
+        """
         if (excess := len(cells) - len(self.header)) <= 0:
             return cells + [""] * -excess
         if self.separator == SPACES and self.header[-1] in runs_on:
@@ -77,7 +80,7 @@ class Table:
 def read_table(
     path: Path, required: Collection[str], rename: Callable[[list[str]], list[str]] | None = None
 ) -> Table:
-    """Its header is as `rename` spells it, or else as `heading` does."""
+    """Read a table with the `required` columns, named by `rename` or else by `heading`."""
 
     def recognise(cells: list[str]) -> list[str] | None:
         header = rename(cells) if rename else [*map(heading, cells)]
@@ -92,7 +95,7 @@ def read_table(
 def split_rows(
     path: Path, lines: Sequence[str], separator: str, *, first: int = 1, is_sample: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold anything, with their line numbers and without trailing empty cells.
+    """Split the non-empty lines into (line number, cells), without trailing empty cells.
 
     A sample may be cut within a cell, or have another separator, so its quotes are not checked.
     """

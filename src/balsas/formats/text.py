@@ -36,7 +36,7 @@ def read_bytes(path: Path, most: int) -> bytes:
 def decode(
     path: Path, content: bytes, *, code: str = "bad_list", code_pages: Sequence[str] = CODE_PAGES
 ) -> str:
-    """With one kind of line ending. `code` is that of its errors."""
+    """Decode a text file or a workbook to text with LF line endings. Errors carry `code`."""
     if workbooks.is_workbook(content):
         return workbooks.as_text(path, content, code)
     encoding = current_reading().get("text_encoding") or _encoding_of(

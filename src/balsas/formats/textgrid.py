@@ -21,7 +21,7 @@ class Tier(NamedTuple):
 
 
 def read_tiers(content: str) -> list[Tier]:
-    """Those of intervals. Raises ValueError if the file is damaged."""
+    """Parse the interval tiers, skipping point tiers. Raises ValueError if the file is damaged."""
     tokens: Iterator[re.Match[str]] = (one for one in _TOKEN.finditer(content) if one.lastgroup)
 
     def take(kind: str) -> str:

@@ -24,7 +24,7 @@ class Texts(NamedTuple):
 
 @dataclass(frozen=True)
 class TrialList:
-    """In columns, which keeps a list of millions small and quick."""
+    """A trial list, stored by column so that millions of trials stay small and quick."""
 
     known: list[str]
     questioned: list[str]
@@ -34,7 +34,7 @@ class TrialList:
     texts: Mapping[int, Texts] = field(default_factory=dict)  # by row, for those that have any
 
     def locate(self, name: str) -> str:
-        """One spelling of a name's path. Lists made on Windows separate with backslashes."""
+        """Resolve a listed name to a path, allowing for the backslashes of lists from Windows."""
         path = self.folder / name
         if "\\" in name and not os.path.lexists(path):
             path = self.folder / name.replace("\\", "/")
@@ -53,7 +53,7 @@ class TrialList:
 
 
 def read_trials(path: Path, audio_root: PathLike | None = None) -> TrialList:
-    """Its names are relative to `audio_root`, or else to the list's own folder."""
+    """Read a trial list. Its names are relative to `audio_root`, or else to its own folder."""
     folder = path.parent if audio_root is None else Path(audio_root)
     if audio_root is not None and not folder.is_dir():
         raise UsageError("bad_option", f"--audio-root: {folder} is not a folder")
@@ -66,7 +66,10 @@ def read_trials(path: Path, audio_root: PathLike | None = None) -> TrialList:
 
 
 def _parse(cells: list[str]) -> Row[Texts | bool | None] | None:
-    """A row without a header. Digits may follow; any other column could be anything."""
+    """Parse a row of a headerless list: two names, an optional label and optional digits.
+
+    Returns None if there is any other column, since its meaning is unknown.
+    """
     if len(cells) < 3 or not cells[1]:
         is_pair = len(cells) == 2 and cells[0] and cells[1].casefold() not in LABELS
         return (cells[0], cells[1], None) if is_pair else None

@@ -1,4 +1,4 @@
-"""Excel's workbooks."""
+"""Reading Excel workbooks as text."""
 
 import csv
 import datetime
@@ -23,7 +23,7 @@ def is_workbook(content: bytes) -> bool:
 
 
 def as_text(path: Path, content: bytes, code: str) -> str:
-    """The first visible sheet that holds a table, with tabs between the cells."""
+    """Convert the first visible sheet that holds a table to tab-separated text."""
     import zipfile
 
     import openpyxl  # it takes a quarter of a second

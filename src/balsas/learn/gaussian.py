@@ -6,19 +6,22 @@ from balsas.core.arrays import Array
 
 
 def covariance(frames: Array) -> Array:
-    """With divisor n − 1, and a trace of ridge in case a feature never varies."""
+    """The sample covariance (divisor n − 1), with a tiny ridge in case a feature is constant."""
     found = np.atleast_2d(np.cov(frames, rowvar=False))
     ridged: Array = found + np.diag(1e-7 * np.diag(found) + 1e-12)
     return ridged
 
 
 def whitening(covariance: Array) -> Array:
-    """The triangular W with W·Wᵀ = C⁻¹."""
+    """The triangular whitening matrix W of a covariance C, with W·Wᵀ = C⁻¹."""
     return np.triu(np.linalg.inv(np.linalg.cholesky(covariance)).T)
 
 
 def mean_log_density(means: Array, whitenings: Array, frames: Array) -> Array:
-    """Under each of a stack of Gaussians: −½[D·ln 2π + ln|C| + (f−μ)ᵀC⁻¹(f−μ)], averaged."""
+    """The frames' mean log density under each of a stack of Gaussians.
+
+    For one frame f it is −½[D·ln 2π + ln|C| + (f−μ)ᵀC⁻¹(f−μ)].
+    """
     centre = frames.mean(axis=0, dtype=float)
     scatter = (frames - centre).T @ (frames - centre) / len(frames)
     offsets = np.einsum("nd,nde->ne", centre - means, whitenings)
@@ -29,7 +32,10 @@ def mean_log_density(means: Array, whitenings: Array, frames: Array) -> Array:
 
 
 def sphericity(whitenings: Array, other: Array) -> Array:
-    """ln[tr(C₁C₂⁻¹)·tr(C₂C₁⁻¹)/D²] between each of a stack of Gaussians and a covariance."""
+    """The sphericity distance from each of a stack of Gaussians to the covariance `other`.
+
+    It is ln[tr(C₁C₂⁻¹)·tr(C₂C₁⁻¹)/D²].
+    """
     roots = np.linalg.inv(whitenings).swapaxes(1, 2)  # R·Rᵀ = C
     product = traces(other, whitenings) * traces(np.linalg.inv(other), roots)
     distances: Array = np.log(product / len(other) ** 2)
@@ -37,6 +43,6 @@ def sphericity(whitenings: Array, other: Array) -> Array:
 
 
 def traces(matrix: Array, factors: Array) -> Array:
-    """tr(matrix·F·Fᵀ) for each F."""
+    """Compute tr(matrix·F·Fᵀ) for each F in `factors`."""
     found: Array = (matrix @ factors * factors).sum(axis=(1, 2))
     return found

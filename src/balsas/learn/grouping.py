@@ -1,4 +1,4 @@
-"""Parting vectors into a few groups that are far apart and of similar size."""
+"""Clustering vectors into a few groups that are far apart and of similar size."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ _WARD_ROWS = 1000  # its time and memory grow with the square
 
 
 def part_into(vectors: Array, count: int) -> list[Array]:
-    """The rows of two to `count` groups, given at least that many vectors."""
+    """Cluster at least `count` vectors into two to `count` groups, and return each one's rows."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
     if len(vectors) <= _WARD_ROWS:
@@ -19,6 +19,6 @@ def part_into(vectors: Array, count: int) -> list[Array]:
         sample = vectors[:: len(vectors) // _WARD_ROWS]
         labels = nearest(vectors, kmeans(sample, count, rng=np.random.default_rng(0), iterations=8))
     groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    if max(map(len, groups)) > max(0.95 * len(vectors), 1):  # copies, which nothing can part
+    if max(map(len, groups)) > max(0.95 * len(vectors), 1):  # copies, which no clustering can split
         return np.array_split(np.arange(len(vectors)), count)
     return groups

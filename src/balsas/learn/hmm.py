@@ -11,7 +11,7 @@ from balsas.core.arrays import Array
 
 @dataclass(frozen=True)
 class Hmm:
-    """Observations are shaped (frames, symbols): one-hot, or each symbol's likelihood."""
+    """A discrete HMM. Observations are (frames, symbols): one-hot, or each symbol's likelihood."""
 
     start: Array
     transitions: Array  # (from, to)
@@ -19,7 +19,7 @@ class Hmm:
     finish: Array  # how fit each state is to end in; ones if any will do
 
     def forward(self, observations: Array) -> float:
-        """The log probability over all paths."""
+        """The log probability of the observations, summed over all paths."""
         alphas, scales = self._forward(observations @ self.emissions.T)
         with np.errstate(divide="ignore"):
             return float(np.log(scales).sum() + np.log(alphas[-1] @ self.finish))

@@ -9,7 +9,7 @@ _TILE = 512
 
 
 def squared_distances(points: Array, centres: Array) -> Array:
-    """Shaped (points, centres)."""
+    """Squared Euclidean distances, shaped (points, centres)."""
     distances: Array = points @ (-2 * centres.T) + (centres**2).sum(axis=1)
     distances += (points**2).sum(axis=1, keepdims=True)
     return np.maximum(distances, 0, out=distances)
@@ -22,7 +22,7 @@ def nearest(points: Array, centres: Array) -> Array:
 
 
 def as_rows(points: Array) -> Array:
-    """`as_rows(a) @ as_columns(b)` is |a|² − 2a·b + |b|² for every pair, in one product."""
+    """Augment vectors so that `as_rows(a) @ as_columns(b)` is |a|² − 2a·b + |b|² for each pair."""
     rows = np.ones((len(points), points.shape[1] + 2), points.dtype)
     rows[:, :-2], rows[:, -2] = -2 * points, np.vecdot(points, points)
     return rows
@@ -35,7 +35,7 @@ def as_columns(points: Array) -> Array:
 
 
 def nearest_distances(first: Array, second: Array) -> tuple[Array, Array]:
-    """From each row of `first` to the nearest of `second`, and back, in bounded memory."""
+    """Each row's distance to the nearest row of the other set, both ways, in bounded memory."""
     forward, backward = np.full(len(first), np.inf), np.full(len(second), np.inf)
     left, right = as_rows(first), as_columns(second)
     for i in range(0, len(first), _TILE):
@@ -48,7 +48,7 @@ def nearest_distances(first: Array, second: Array) -> tuple[Array, Array]:
 
 
 def split_widest(points: Array, centres: Array) -> Array:
-    """One more centre: the cluster of largest radius is parted along its principal axis."""
+    """Add a centre by splitting the cluster of largest radius along its principal axis."""
     labels = nearest(points, centres)
     offsets = points - centres[labels]
     widest = labels[np.vecdot(offsets, offsets).argmax()]
@@ -61,7 +61,7 @@ def split_widest(points: Array, centres: Array) -> Array:
 
 
 def kmeans(points: Array, count: int, *, rng: np.random.Generator, iterations: int = 20) -> Array:
-    """At most `count` centres: fewer if the points hold fewer distinct values."""
+    """Find `count` centres from k-means++ seeds; fewer if there are fewer distinct points."""
     chosen = [points[rng.integers(len(points))]]
     gaps = ((points - chosen[0]) ** 2).sum(axis=1, dtype=float)
     while len(chosen) < count and gaps.sum() > 0:
@@ -71,7 +71,7 @@ def kmeans(points: Array, count: int, *, rng: np.random.Generator, iterations: i
 
 
 def settle(points: Array, centres: Array, *, iterations: int = 20) -> Array:
-    """Lloyd's iterations. A centre that loses all its points is dropped."""
+    """Refine centres by Lloyd's iterations. A centre that loses all its points is dropped."""
     width, values = points.shape[1], points.astype(float).ravel()
     for _ in range(iterations):
         labels = nearest(points, centres)

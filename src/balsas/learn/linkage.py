@@ -7,9 +7,9 @@ from balsas.learn.kmeans import squared_distances
 
 
 def ward(points: Array, count: int) -> Array:
-    """Labels from 0 for at most `count` clusters, by Ward's linkage.
+    """Cluster by Ward's linkage into at most `count` clusters, and return labels from 0.
 
-    SciPy's would add 0.4 s to every start.
+    Importing SciPy's implementation would add 0.4 s to every start.
     """
     costs = squared_distances(points, points)
     np.fill_diagonal(costs, np.inf)
@@ -26,7 +26,10 @@ def ward(points: Array, count: int) -> Array:
 
 
 def best_labels(scores: Array, switch_costs: Array) -> Array:
-    """Viterbi over `scores` (steps, labels), where any change before a step costs the same."""
+    """Find the best label for each step of `scores` (steps, labels), by Viterbi.
+
+    `switch_costs` holds the cost of any change of label between each step and the next.
+    """
     totals = np.empty_like(scores)
     best = totals[0] = scores[0]
     for step, cost in enumerate(switch_costs.tolist(), 1):
@@ -40,7 +43,7 @@ def best_labels(scores: Array, switch_costs: Array) -> Array:
 
 
 def renumbered(labels: Array) -> Array:
-    """From 0, in the order of first appearance."""
+    """Renumber labels from 0, in the order of first appearance."""
     _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)
     ordered: Array = np.argsort(np.argsort(firsts))[inverse]
     return ordered

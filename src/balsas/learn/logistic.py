@@ -12,9 +12,9 @@ def fit_logistic(
     penalty: Array | float = 0.0,
     importance: Array | float = 1.0,
 ) -> Array:
-    """Weights that minimise the cross-entropy plus ½·Σ penalty·w².
+    """Fit the weights that minimise the class-balanced cross-entropy plus ½·Σ penalty·w².
 
-    The design holds its own constant column. Newton's method, with step halving.
+    `design` must include the constant column. Uses Newton's method, with step halving.
     """
     sign = np.where(is_target, 1.0, -1.0)
     share = np.broadcast_to(importance, len(sign))

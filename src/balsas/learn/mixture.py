@@ -18,7 +18,7 @@ _VARIANCE_FLOOR = 0.01  # of the data's variance
 
 @dataclass(frozen=True)
 class Statistics:
-    """Each component's responsibilities, summed plain and weighted by x and by x²."""
+    """Baum–Welch statistics: each component's responsibilities γ summed as Σγ, Σγx and Σγx²."""
 
     counts: Array
     sums: Array
@@ -40,7 +40,7 @@ class Mixture:
     def fit(
         cls, frames: Array, components: int, *, rng: np.random.Generator, iterations: int = 20
     ) -> Self:
-        """EM from a codebook."""
+        """Train a mixture by EM, starting from a k-means codebook."""
         spread = frames.var(axis=0, dtype=float) + 1e-10
         sample = frames[:: max(1, len(frames) // (400 * components))]
         scale = np.sqrt(spread).astype(frames.dtype)
@@ -52,7 +52,7 @@ class Mixture:
 
     @classmethod
     def grow(cls, frames: Array, most: int, *, iterations: int = 6) -> Self:
-        """Of up to `most` components, grown by splitting, the mixture with the least ICL-BIC."""
+        """Grow mixtures of up to `most` components by splitting, and keep the least ICL-BIC."""
         spread = frames.var(axis=0, dtype=float) + 1e-10
         scaled = (frames - frames.mean(axis=0)) / np.sqrt(spread).astype(frames.dtype)
         centres, candidates = np.zeros_like(scaled[:1]), []
@@ -68,7 +68,7 @@ class Mixture:
         return min(candidates, key=lambda mixture: mixture.icl_bic(frames))
 
     def icl_bic(self, frames: Array) -> float:
-        """−2·ln L + ν·ln n − 2ΣΣ γ·ln γ, for ν free parameters."""
+        """The ICL-BIC criterion, −2·ln L + ν·ln n − 2ΣΣ γ·ln γ, for ν free parameters."""
         fit = sum(
             density.sum(dtype=float) + (shares * np.log(shares)).sum(dtype=float)
             for _, shares, density in self._expect(frames)
@@ -80,7 +80,7 @@ class Mixture:
         return {"weights": self.weights, "means": self.means, "variances": self.variances}
 
     def in_logs(self) -> Arrays:
-        """The parameters in a form that stands coarse rounding."""
+        """The parameters with log weights and log variances, which survive coarse rounding."""
         logs = {"log_weights": np.log(self.weights), "log_variances": np.log(self.variances)}
         return {"means": self.means, **logs}
 
@@ -103,10 +103,10 @@ class Mixture:
         return cls(counts[:, 0] / counts.sum(), means, variances)
 
     def log_density(self, frames: Array) -> Array:
-        return np.concatenate([self._score_trials(batch)[2] for batch in _expand(frames)])
+        return np.concatenate([self._evaluate(batch)[2] for batch in _expand(frames)])
 
     def responsibilities(self, frames: Array) -> Array:
-        """Shaped (components, frames)."""
+        """Each component's posterior probability in each frame, shaped (components, frames)."""
         return np.hstack([shares for _, shares, _ in self._expect(frames)])
 
     def statistics(self, frames: Array) -> Statistics:
@@ -117,13 +117,16 @@ class Mixture:
         return Statistics(moments[:, -1], sums, squares)
 
     def adapted_means(self, statistics: Statistics, *, relevance: float = 16.0) -> Array:
-        """MAP: (Σγx + relevance · μ) / (Σγ + relevance)."""
+        """The MAP-adapted means, (Σγx + relevance · μ) / (Σγ + relevance)."""
         counts = statistics.counts[:, None]
         means: Array = (statistics.sums + relevance * self.means) / (counts + relevance)
         return means
 
     def supervector(self, statistics: Statistics, *, relevance: float = 16.0) -> Array:
-        """Stacks √wᵢ(μ̂ᵢ − μᵢ)/σᵢ, in which distance bounds the divergence of two mixtures."""
+        """Stack the MAP-adapted mean shifts, √wᵢ(μ̂ᵢ − μᵢ)/σᵢ, into one vector.
+
+        The distance between two such vectors bounds the divergence of their mixtures.
+        """
         shifts = self.adapted_means(statistics, relevance=relevance) - self.means
         stacked: Array = (shifts * np.sqrt(self.weights[:, None] / self.variances)).ravel()
         return stacked
@@ -137,14 +140,14 @@ class Mixture:
         return np.column_stack([self.means * precisions, -precisions / 2, constants])
 
     def _expect(self, frames: Array) -> Iterator[tuple[Array, Array, Array]]:
-        """For each batch: (x, x², 1), responsibilities (components, frames), log densities."""
+        """E-step by batch: (x, x², 1), responsibilities (components, frames), log densities."""
         for expanded in _expand(frames):
-            joint, total, density = self._score_trials(expanded)
+            joint, total, density = self._evaluate(expanded)
             joint /= total
             yield expanded, joint, density
 
-    def _score_trials(self, expanded: Array) -> tuple[Array, Array, Array]:
-        """The components' densities relative to the highest, their sum, and its logarithm."""
+    def _evaluate(self, expanded: Array) -> tuple[Array, Array, Array]:
+        """Component densities relative to the highest, their sum, and each frame's log density."""
         joint = self._coefficients.astype(expanded.dtype) @ expanded.T
         peak = joint.max(axis=0)
         joint -= peak
@@ -155,14 +158,14 @@ class Mixture:
 
 
 def log_densities(mixtures: Iterable[Mixture], frames: Array) -> Iterator[Array]:
-    """Of the same frames under each mixture."""
+    """Yield the frames' log densities under each mixture in turn."""
     batches = list(_expand(frames))
     for mixture in mixtures:
-        yield np.concatenate([mixture._score_trials(batch)[2] for batch in batches])
+        yield np.concatenate([mixture._evaluate(batch)[2] for batch in batches])
 
 
 def log_mean_density(log_density: Array) -> float:
-    """ln F, for F = (1/T)·Σ p(xₜ). A few frames dominate it."""
+    """The log of the mean density, ln[(1/T)·Σ p(xₜ)]. A few frames dominate it."""
     peak = log_density.max()
     return float(peak + np.log(np.exp(np.maximum(log_density - peak, -50)).mean()))
 

@@ -16,7 +16,7 @@ LossGradient = Callable[[Array], Array]
 
 @dataclass(frozen=True)
 class Tdnn:
-    """Maps (batch, steps, inputs) to (batch, steps, outputs)."""
+    """A time-delay network from (batch, steps, inputs) to (batch, steps, outputs)."""
 
     weights: Arrays
 
@@ -73,7 +73,7 @@ class Tdnn:
 def train(
     network: Tdnn, batches: Iterable[tuple[Array, LossGradient]], steps: int, *, rate: float = 2e-3
 ) -> Tdnn:
-    """AdamW, with a short warm-up and a cosine decay over `steps` batches."""
+    """Train a copy by AdamW, with a short warm-up and a cosine decay over `steps` batches."""
     weights = {name: array.copy() for name, array in network.weights.items()}
     first = {name: np.zeros_like(array) for name, array in weights.items()}
     second = {name: np.zeros_like(array) for name, array in weights.items()}
@@ -93,7 +93,7 @@ def _flat(values: Array) -> Array:
 
 
 def _with_context(hidden: Array, dilation: int) -> Array:
-    """Each step beside the ones `dilation` before and after it; zeros beyond the ends."""
+    """Stack each step with those `dilation` before and after it; zeros beyond the ends."""
     batch, steps, width = hidden.shape
     stacked = np.zeros((batch, steps, 3 * width), hidden.dtype)
     stacked[:, dilation:, :width] = hidden[:, :-dilation]

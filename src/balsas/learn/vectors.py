@@ -6,7 +6,7 @@ from balsas.core.arrays import Array
 
 
 def unit(vectors: Array) -> Array:
-    """Each vector along the last axis at length one; zero vectors stay zero."""
+    """Scale each vector along the last axis to length one; zero vectors stay zero."""
     scaled: Array = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-30)
     return scaled
 
@@ -32,7 +32,7 @@ def group_means(vectors: Array, groups: Array, weights: Array) -> Array:
 
 
 def sums_by_label(rows: Array, labels: Array, weights: Array | float = 1.0) -> Array:
-    """For a few labels from 0 on."""
+    """Sum the weighted rows of each label. Labels count from 0, and should be few."""
     members = (labels == np.arange(labels.max() + 1)[:, None]).astype(rows.dtype)
     sums: Array = (members * weights) @ rows
     return sums
@@ -48,14 +48,14 @@ def principal_axes(rows: Array, count: int) -> Array:
 
 
 def coarsen(values: Array, *, steps: float) -> Array:
-    """`values` on a grid of `steps` to their root mean square, so that they compress well."""
+    """Quantise to 16-bit floats that compress well, with a step of about RMS / `steps`."""
     step = 2.0 ** np.round(np.log2(np.sqrt(np.mean(values**2)) / steps + 1e-30))
     rounded: Array = (np.round(values / step) * step + 0.0).astype(np.float16)
     return rounded
 
 
 def coarsen_direction(vectors: Array) -> Array:
-    """Rounding errors average out over a vector's dimensions, so long ones need few bits."""
+    """Quantise vectors, more coarsely the more dimensions there are to average out the errors."""
     return coarsen(vectors, steps=70 / np.sqrt(vectors.shape[-1]))
 
 

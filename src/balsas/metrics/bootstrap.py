@@ -1,4 +1,4 @@
-"""Intervals from resampling speakers: trials that share a speaker are not independent."""
+"""Confidence intervals by resampling speakers, as one speaker's trials are not independent."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ MIN_SPEAKERS = 5
 
 
 def link_speakers(known: Array, questioned: Array, is_target: Array) -> tuple[Array, Array]:
-    """Each trial's two speakers, from its two files' numbers: genuine trials join files."""
+    """Infer each trial's two speakers from its file numbers: a genuine trial's files share one."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -27,7 +27,9 @@ def resample(
     values: list[tuple[Array, Array, int]],
     count: int,
 ) -> Iterator[list[Array]]:
-    """For each of `count` draws of speakers, each (amounts, bins, size) summed over its bins.
+    """Draw speakers with replacement `count` times, and yield weighted histograms of the trials.
+
+    Each of `values` describes one histogram: (each trial's amount, its bin, the number of bins).
 
     A genuine trial counts as often as its speaker is drawn, and an impostor trial as often as
     its pair can be formed. Draws that lack either kind of trial are skipped.

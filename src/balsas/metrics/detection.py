@@ -38,12 +38,12 @@ class Tally:
         return 1 - turned_away / turned_away[-1], rejected / rejected[-1]
 
     def equal_error_rate(self) -> float:
-        """The interpolated crossing of the two rates."""
+        """The rate at which false accepts equal false rejects, by interpolation."""
         false_accepts, false_rejects = self.rates
         return float(np.interp(0, false_rejects - false_accepts, false_rejects))
 
     def min_dcf(self, prior: float) -> float:
-        """The least detection cost at unit costs, over that of deciding from the prior alone."""
+        """The minimum detection cost at unit costs, normalised by that of the prior alone."""
         false_accepts, false_rejects = self.rates
         costs = prior * false_rejects + (1 - prior) * false_accepts
         return float(costs.min() / min(prior, 1 - prior))
@@ -65,7 +65,7 @@ class Tally:
         return abs(float(cost / (2 * np.log(2))))
 
     def pooled(self) -> tuple[Array, Array, Array]:
-        """Each bin's share of both kinds of trial, and its best posterior at even odds."""
+        """Each bin's share of genuine and impostor trials, and its PAV posterior at even odds."""
         from scipy.optimize import isotonic_regression
 
         genuine, impostor = self.genuine / self.genuine.sum(), self.impostor / self.impostor.sum()
@@ -83,18 +83,21 @@ def bins_of(scores: Array, is_target: Array) -> tuple[Array, int]:
 
 
 def log_losses(llrs: Array, is_target: Array | bool) -> Array:
-    """What each natural-log ratio costs, in bits."""
+    """The logarithmic loss of each natural-log likelihood ratio, in bits."""
     losses: Array = np.logaddexp(0, np.where(is_target, -llrs, llrs)) / np.log(2)
     return losses
 
 
 def cllr(genuine: Array, impostor: Array) -> float:
-    """The mean cost of ratios: 0 is perfect, and 1 is as good as always saying 1."""
+    """The log-likelihood-ratio cost Cllr: 0 is perfect, and a constant ratio of 1 scores 1."""
     return float(log_losses(genuine, True).mean() + log_losses(impostor, False).mean()) / 2
 
 
 def cross_entropy(llrs: Array, genuine: Array, impostor: Array, log_odds: Array) -> Array:
-    """In bits, at each prior's log odds, for ratios that carry these shares of each kind."""
+    """The empirical cross-entropy in bits, at each of the prior `log_odds`.
+
+    `genuine` and `impostor` hold the share of each kind of trial that has each of `llrs`.
+    """
     prior, posterior = 1 / (1 + np.exp(-log_odds)), llrs + log_odds[:, None]
     costs = log_losses(posterior, True) @ genuine, log_losses(posterior, False) @ impostor
     entropy: Array = prior * costs[0] + (1 - prior) * costs[1]

@@ -6,7 +6,7 @@ from balsas.core.arrays import Array
 
 
 def target_ranks(scores: Array, is_target: Array, probes: Array, speakers: Array) -> Array:
-    """For each probe with a genuine trial, its speaker's rank from 1. Ties count against it.
+    """Rank the true speaker, from 1, for each probe with a genuine trial. Ties count against it.
 
     `probes` and `speakers` number each trial's two sides. A rival with several
     enrolments counts once.

@@ -1,4 +1,4 @@
-"""Every figure of one set of scores."""
+"""The performance figures of a set of scores, with their confidence intervals."""
 
 from collections import defaultdict
 from dataclasses import asdict
@@ -12,27 +12,28 @@ from balsas.metrics.detection import Tally, bins_of, cllr, log_losses
 
 
 def for_ranking(values: Array) -> Array:
-    """A trial without a value is a rejection."""
+    """Replace NaN with −∞, so that an unscored trial counts as a rejection."""
     ranked: Array = np.where(np.isnan(values), -np.inf, values)
     return ranked
 
 
 def summarise(values: Array, is_target: Array, prior: float) -> Figures:
-    """NaN marks a trial without a value: a rejection in the rates, and no evidence in Cllr."""
-    score_features = _readings(values)
-    tallies = [Tally.of(scores[is_target], scores[~is_target]) for scores in score_features]
-    return _figures(
-        tallies, cllr(score_features[-1][is_target], score_features[-1][~is_target]), prior
-    )
+    """Compute EER, minimum DCF, Cllr and the other figures of a set of trials.
+
+    NaN marks an unscored trial: a rejection in the rates, and no evidence in Cllr.
+    """
+    variants = _without_nan(values)
+    tallies = [Tally.of(scores[is_target], scores[~is_target]) for scores in variants]
+    return _figures(tallies, cllr(variants[-1][is_target], variants[-1][~is_target]), prior)
 
 
 def intervals(
     values: Array, is_target: Array, speakers: tuple[Array, Array], prior: float, draws: int
 ) -> dict[str, tuple[float, float]]:
-    """The central 95% of each figure over bootstrap draws of speakers."""
-    score_features = _readings(values)
-    sums = [(log_losses(score_features[-1], is_target), is_target.astype(int), 2)]
-    for scores in score_features:
+    """The 95% confidence interval of each figure, from bootstrap draws of speakers."""
+    variants = _without_nan(values)
+    sums = [(log_losses(variants[-1], is_target), is_target.astype(int), 2)]
+    for scores in variants:
         bins, size = bins_of(scores, is_target)
         sums.append((np.ones(len(bins)), bins + size * ~is_target, 2 * size))
     drawn = defaultdict(list)
@@ -48,7 +49,10 @@ def intervals(
 def misleading(
     llrs: Array, is_target: Array, speakers: tuple[Array, Array], draws: int
 ) -> list[tuple[float, float, float]]:
-    """For same-speaker and then other trials: the percentage that mislead, and its 95%."""
+    """The rates of misleading evidence, for same-speaker and then different-speaker trials.
+
+    Each is a percentage, followed by the two ends of its 95% confidence interval.
+    """
     kinds, wrong = (~is_target).astype(int), np.where(is_target, llrs < 0, llrs > 0)
     sums = [(wrong, kinds, 2), (np.ones(len(llrs)), kinds, 2)]
     drawn = [100 * some / every for some, every in resample(*speakers, is_target, sums, draws)]
@@ -56,8 +60,8 @@ def misleading(
     return [(100 * float(wrong[kinds == k].mean()), low[k], high[k]) for k in (0, 1)]
 
 
-def _readings(values: Array) -> list[Array]:
-    """The values as decisions read them and, where that differs, as ratios do."""
+def _without_nan(values: Array) -> list[Array]:
+    """The values with NaN as −∞ for error rates and, if there is any NaN, also as 0 for Cllr."""
     return [for_ranking(values), np.nan_to_num(values)] if np.isnan(values).any() else [values]
 
 

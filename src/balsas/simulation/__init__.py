@@ -1,1 +1,1 @@
-"""Rooms, microphones, noises and codecs, for training on wide conditions."""
+"""Simulated rooms, microphones, noises and codecs, for augmenting training data."""

@@ -1,4 +1,4 @@
-"""The way from a mouth to a file: room, noise, microphone, line and codec."""
+"""A simulated recording chain: room, noise, microphone, line and codec."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -90,14 +90,14 @@ def draw_chain(
 
 
 def draw_noise(length: int, clips: Sequence[Array], rng: np.random.Generator) -> Array:
-    """A background: one of the recorded `clips`, or a synthetic one."""
+    """Draw a background noise: one of the recorded `clips`, or a synthetic one."""
     if clips and rng.random() < 0.4:
         return vary(clips[int(rng.integers(len(clips)))], length, rng)
     return BACKGROUNDS[rng.integers(len(BACKGROUNDS))](length, rng)
 
 
 def vary(clip: Array, length: int, rng: np.random.Generator, *, octaves: float = 0.3) -> Array:
-    """A clip at another speed, looped from a random start."""
+    """Change a clip's speed at random, and loop it from a random start to `length` samples."""
     varied = soxr.resample(clip, RATE * 2 ** rng.uniform(-octaves, octaves), RATE, "MQ")
     return np.resize(np.roll(varied, rng.integers(len(varied))), length)
 

@@ -62,7 +62,7 @@ STARVED_CODECS = (
 
 
 def encode(samples: Array, codec: Codec) -> bytes:
-    """A whole media file that holds `samples`, which lie in −1 to 1 at the analysis rate."""
+    """Encode `samples`, from −1 to 1 at the analysis rate, as a whole media file."""
     samples = soxr.resample(samples.astype(np.float32), RATE, codec.rate).clip(-1, 1)
     file = io.BytesIO()
     if codec == GSM:  # PyAV's FFmpeg only decodes it
@@ -80,6 +80,6 @@ def encode(samples: Array, codec: Codec) -> bytes:
 
 
 def transmit(samples: Array, codec: Codec) -> Array:
-    """`samples` after a round trip, at their own length. Some codecs delay them a little."""
+    """Encode and decode `samples`, keeping their length. Some codecs delay them a little."""
     decoded = read_mono(MediaSource(f"simulated.{codec.container}", encode(samples, codec)))
     return np.pad(decoded, (0, max(0, len(samples) - len(decoded))))[: len(samples)]

@@ -19,7 +19,7 @@ _BRIEF_SECONDS = (0.4, 1.2)
 @dataclass(frozen=True)
 class Conversation:
     samples: Array
-    turns: list[tuple[float, float, int]]  # start, end and talker; they may overlap
+    turns: list[tuple[float, float, int]]  # start, end and speaker; they may overlap
 
 
 def draw_conversation(
@@ -30,7 +30,7 @@ def draw_conversation(
     *,
     lively: bool = False,
 ) -> Conversation:
-    """A call, or a meeting at a distant microphone. It ends early if the talkers run out.
+    """Simulate a call, or a meeting at a distant microphone. It ends early if speech runs out.
 
     A `lively` one is a meeting in which people often talk at once.
     """
@@ -57,7 +57,10 @@ def draw_conversation(
 def take_turns(
     voices: Sequence[Array], seconds: float, rng: np.random.Generator, *, lively: bool = False
 ) -> tuple[Array, list[tuple[float, float, int]]]:
-    """A track for each talker, and the turns. Some talk much more than others."""
+    """Arrange speech in random turns; return a track for each speaker, and the turns.
+
+    Some speakers talk much more than others.
+    """
     rest = [
         samples[int(rng.integers(max(len(samples) - int(seconds * RATE), 1))) :] / samples.std()
         for samples in voices

@@ -24,7 +24,7 @@ Distortion = Callable[[Array, np.random.Generator], Array]
 
 
 def distort(samples: Array, family: str, seed: int) -> Array:
-    """`samples` through the member of a family, and its settings, that `seed` picks."""
+    """Apply a distortion from `family`. `seed` picks which one, and its settings."""
     members = FAMILIES[family]
     rng = np.random.default_rng([seed, *family.encode()])
     return _at_level(members[seed % len(members)](_at_level(samples), rng))
@@ -44,18 +44,18 @@ def _starved(samples: Array, rng: np.random.Generator) -> Array:
 
 
 def _in_tandem(samples: Array, rng: np.random.Generator) -> Array:
-    """A call that was coded anew at each exchange."""
+    """Pass through four telephone codecs, like a call that is coded anew at each exchange."""
     for index in rng.integers(len(TELEPHONE_CODECS), size=4):
         samples = transmit(_at_level(samples), TELEPHONE_CODECS[index])
     return samples
 
 
 def _noisy(samples: Array, rng: np.random.Generator) -> Array:
-    """What a denoiser is given."""
+    """Add steady noise, as the input for a denoiser."""
     snr_db = rng.uniform(3, 35)
     noise = steady_noise(len(samples), rng)
-    heard: Array = samples + noise * samples.std() / noise.std() * 10 ** (-snr_db / 20)
-    return heard
+    noisy: Array = samples + noise * samples.std() / noise.std() * 10 ** (-snr_db / 20)
+    return noisy
 
 
 def _subtracted(samples: Array, rng: np.random.Generator) -> Array:
@@ -64,12 +64,12 @@ def _subtracted(samples: Array, rng: np.random.Generator) -> Array:
 
 
 def _gated(samples: Array, rng: np.random.Generator) -> Array:
-    """Only the loudest cells of the spectrogram pass: of each frequency, or of all."""
+    """Keep only the loudest cells of the spectrogram, at each frequency or overall."""
     size, share = int(rng.choice([256, 512, 1024])), 10 ** rng.uniform(-1.7, -0.6)
     axis, blur = [0, None][rng.integers(2)], int(rng.integers(1, 4))
-    heard = spectra.analyse(_noisy(samples, rng), size)
-    passes = np.abs(heard) > np.quantile(np.abs(heard), 1 - share, axis=axis)
-    return spectra.synthesise(heard * ndimage.uniform_filter(1.0 * passes, blur), len(samples))
+    stft = spectra.analyse(_noisy(samples, rng), size)
+    passes = np.abs(stft) > np.quantile(np.abs(stft), 1 - share, axis=axis)
+    return spectra.synthesise(stft * ndimage.uniform_filter(1.0 * passes, blur), len(samples))
 
 
 def _denoised(samples: Array, rng: np.random.Generator) -> Array:
@@ -89,7 +89,7 @@ def _aliased(samples: Array, rng: np.random.Generator) -> Array:
 
 
 def _at_speed(sign: int, samples: Array, rng: np.random.Generator) -> Array:
-    """A wrong sample rate, or a tape."""
+    """Speed up or slow down, as with a wrong sample rate or a tape."""
     changed: Array = soxr.resample(samples, RATE * 2 ** (sign * rng.uniform(0.15, 0.65)), RATE)
     return changed
 
@@ -106,7 +106,7 @@ def _clipped(samples: Array, rng: np.random.Generator) -> Array:
 
 
 def _lopsided(samples: Array, rng: np.random.Generator) -> Array:
-    """An amplifier that loses or folds one half of the wave."""
+    """Clip or fold one half of the wave, as a faulty amplifier does."""
     bent: Array = np.maximum(samples, rng.uniform(-1, 0.2) * samples)
     bent -= bent.mean()
     return bent
@@ -120,12 +120,12 @@ def _coarse(samples: Array, rng: np.random.Generator) -> Array:
 
 def _in_hall(samples: Array, rng: np.random.Generator) -> Array:
     response = room_response(rng.uniform(1.2, 3), rng.uniform(-25, -5), rng)
-    heard: Array = signal.fftconvolve(samples, response)[: len(samples)]
-    return heard
+    reverberant: Array = signal.fftconvolve(samples, response)[: len(samples)]
+    return reverberant
 
 
 def _echoing(samples: Array, rng: np.random.Generator) -> Array:
-    """From a comb filter to a distinct echo."""
+    """Add a delayed copy, with an effect from a comb filter to a distinct echo."""
     gain, delay = rng.uniform(0.7, 1), int(10 ** rng.uniform(1.5, 3.5))
     summed: Array = samples + gain * np.roll(samples, delay)
     return summed
@@ -161,36 +161,36 @@ def _warbling(samples: Array, rng: np.random.Generator) -> Array:
 
 
 def _mistuned(samples: Array, rng: np.random.Generator) -> Array:
-    """A single-sideband radio off its frequency."""
+    """Shift all frequencies, as a mistuned single-sideband radio does."""
     turns = rng.choice([-1, 1]) * rng.uniform(50, 250) * _time(samples)
     shifted: Array = (signal.hilbert(samples) * np.exp(2j * np.pi * turns)).real
     return shifted
 
 
 def _losing_packets(samples: Array, rng: np.random.Generator) -> Array:
-    """Each lost packet is silent, or repeats the last that came."""
+    """Drop packets at random. Each lost one is silent, or repeats the last that came."""
     size, lost, is_repeated = RATE // 50, rng.uniform(0.15, 0.45), rng.random() < 0.5
     packets = np.resize(samples, (len(samples) // size + 1, size))
     came = rng.random(len(packets)) > lost
     last = np.maximum.accumulate(came * np.arange(len(packets)))
-    heard: Array = packets[last] if is_repeated else packets * came[:, None]
-    return heard.ravel()[: len(samples)]
+    received: Array = packets[last] if is_repeated else packets * came[:, None]
+    return received.ravel()[: len(samples)]
 
 
 def _squashed(samples: Array, rng: np.random.Generator) -> Array:
-    """A compressor in every band, as of a hearing aid or a broadcaster."""
+    """Compress the dynamics of every band, as a hearing aid or a broadcaster does."""
     power, frames = rng.uniform(0.4, 0.8), int(rng.integers(3, 30))
-    heard = spectra.analyse(samples, 256)
-    levels = ndimage.uniform_filter(np.abs(heard), (frames, 9)).clip(0)
-    return spectra.synthesise(heard / (levels + 0.02 * levels.mean() + 1e-9) ** power, len(samples))
+    stft = spectra.analyse(samples, 256)
+    levels = ndimage.uniform_filter(np.abs(stft), (frames, 9)).clip(0)
+    return spectra.synthesise(stft / (levels + 0.02 * levels.mean() + 1e-9) ** power, len(samples))
 
 
 def _drowned(samples: Array, rng: np.random.Generator) -> Array:
-    """One loud source behind both recordings."""
+    """Add loud hum, music or noise, which is the same in all recordings with this seed."""
     snr_db, source = rng.uniform(-2, 8), (hum, music, steady_noise)[rng.integers(3)]
     noise = np.resize(source(5 * RATE, rng), len(samples))
-    heard: Array = samples + noise * samples.std() / (noise.std() + 1e-9) * 10 ** (-snr_db / 20)
-    return heard
+    noisy: Array = samples + noise * samples.std() / (noise.std() + 1e-9) * 10 ** (-snr_db / 20)
+    return noisy
 
 
 FAMILIES: Mapping[str, tuple[Distortion, ...]] = {

@@ -8,7 +8,7 @@ from balsas.core.speech import RATE
 
 
 def filtered(samples: Array, name: str, options: str) -> Array:
-    """`samples`, at the analysis rate, after the FFmpeg filter of that name."""
+    """Apply the named FFmpeg filter to `samples`, which are at the analysis rate."""
     graph = av.filter.Graph()
     graph.link_nodes(
         graph.add_abuffer(sample_rate=RATE, format="flt", layout="mono"),

@@ -1,4 +1,4 @@
-"""Chains that bring other recordings to the condition of a given one."""
+"""Simulated recording chains that degrade other recordings to match a given one."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ _ROUNDS = 2
 
 @dataclass(frozen=True)
 class MatchedChain:
-    """A simulated condition, with some play around it since the exhibit's is an estimate."""
+    """A chain that imitates an exhibit's condition, varied at random since that is an estimate."""
 
     codecs: tuple[Codec, ...]
     is_codec_assumed: bool
@@ -57,7 +57,7 @@ class MatchedChain:
         )
 
     def tuned(self, wanted: Condition, measure: Callable[[Self], Condition | None]) -> Self:
-        """Add as much noise and room as the recordings that `measure` renders still lack."""
+        """Adjust noise and reverberation until the output that `measure` rates matches `wanted`."""
         match = self
         for _ in range(_ROUNDS + 1):
             if (found := measure(match)) is None:
@@ -105,7 +105,10 @@ class MatchedChain:
 def _stepped(
     setting: float, found: float, wanted: float, least: float, off: float, offset: float = 0.0
 ) -> float:
-    """Levels in dB of speech over a disturbance. What is there and what is added sum as powers."""
+    """Update a speech-to-disturbance setting, in dB, to bring `found` toward `wanted`.
+
+    The existing and the added disturbance sum as powers. A setting of `off` adds none.
+    """
     if setting < off:
         return float(np.clip(setting + wanted - found, least, off))
     if (lacking := 10 ** (-wanted / 10) - 10 ** ((2 - found) / 10)) <= 0:
@@ -122,7 +125,7 @@ def _codecs_like(
     if own is None:
         return _ANY_LINE if is_narrow else _ANY_WIDE, True
     if own.encoder in _ADJUSTABLE and bit_rate:
-        # Bits that the file spends above the analysis band are no part of what is heard.
+        # Bits that the file spends above the analysis band do not help the analysed audio.
         share = 1 if own.encoder == "libopus" else min(1, (RATE / rate) ** 0.5)
         adjusted = replace(own, bit_rate=int(np.clip(round(bit_rate * share, -3), 6000, 64_000)))
         try:

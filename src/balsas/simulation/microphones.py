@@ -8,7 +8,7 @@ from balsas.core.speech import RATE
 
 
 def coloration(frequencies: Array, depth_db: float, rng: np.random.Generator) -> Array:
-    """Gains with a random tilt, broad bumps and a few narrow resonances."""
+    """Draw a frequency response: gains with a tilt, broad bumps and a few narrow resonances."""
     octaves = np.log2(np.maximum(frequencies, 50) / 1000)
     level = rng.normal(0, 0.25) * octaves
     for width in (1.0, 0.7, 0.4, 0.15, 0.1):
@@ -35,7 +35,7 @@ def overdrive(samples: Array, rng: np.random.Generator) -> Array:
 
 
 def automatic_gain(samples: Array, rng: np.random.Generator) -> Array:
-    """Quiet stretches raised toward the loud ones."""
+    """Raise quiet stretches toward the loud ones, as automatic gain control does."""
     power = ndimage.uniform_filter1d(samples**2, int(rng.uniform(0.05, 0.6) * RATE))
     power = np.maximum(power, 0) + 0.01 * power.mean() + 1e-12
     levelled: Array = samples * power ** -rng.uniform(0.1, 0.35)

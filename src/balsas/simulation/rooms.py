@@ -1,4 +1,4 @@
-"""Room responses: statistical ones, and the measures of any."""
+"""Synthetic room impulse responses, and the RT60 and C50 of any response."""
 
 import numpy as np
 from scipy import signal
@@ -10,7 +10,7 @@ _EARLY = RATE // 20
 
 
 def room_response(rt60: float, direct_db: float, rng: np.random.Generator) -> Array:
-    """`direct_db` is the energy of the direct path over that of all reflections."""
+    """Draw a room impulse response. `direct_db` is its direct-to-reverberant energy ratio."""
     time = np.arange(int(rt60 * RATE) + _EARLY) / RATE
     diffuse = rng.standard_normal(len(time))
     # Reflections start sparse and thicken; a mixing time near zero is diffuse at once.
@@ -27,7 +27,7 @@ def room_response(rt60: float, direct_db: float, rng: np.random.Generator) -> Ar
 
 
 def from_direct_path(response: Array) -> Array:
-    """A measured response without the silence before its first strong arrival."""
+    """Trim the silence before a measured response's first strong arrival."""
     return response[np.argmax(np.abs(response) >= np.abs(response).max() / 4) :]
 
 

@@ -1,4 +1,4 @@
-"""Short labelled scenes, with and without speech, that teach the speech detector."""
+"""Short labelled scenes, with and without speech, for training the voice activity detector."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -39,7 +39,7 @@ class Scene:
 
 
 def draw_scene(speech: Sequence[Array], around: Surroundings, rng: np.random.Generator) -> Scene:
-    """Speech alone, another sound alone, or one after the other, through a random chain."""
+    """Draw a scene of speech, another sound, or one after the other, through a random chain."""
     noises = around.noises
     chain = Chain() if rng.random() < 0.2 else draw_chain(rng, around.rooms, telephone_share=0.3)
     kind = rng.choice(["speech", "other", "both"], p=[0.46, 0.38, 0.16])
@@ -74,7 +74,7 @@ def draw_scene(speech: Sequence[Array], around: Surroundings, rng: np.random.Gen
 
 
 def _draw_speech(clip: Array, rng: np.random.Generator) -> tuple[Array, Array, float]:
-    """An excerpt, its steps of speech by an energy rule, and its own speech-to-noise ratio."""
+    """Draw an excerpt; return it, its speech labels by an energy rule, and its own linear SNR."""
     clip = clip[int(rng.integers(max(len(clip) - 2 * _LENGTH, 1))) :][: 2 * _LENGTH]
     if rng.random() < _DISTRESSED_SHARE:
         clip = distressed(clip[: 3 * _LENGTH // 2], rng)
@@ -96,7 +96,7 @@ def _draw_speech(clip: Array, rng: np.random.Generator) -> tuple[Array, Array, f
 
 
 def _word_by_word(steps: Array, power: Array, rng: np.random.Generator) -> Array:
-    """`steps` cut at their dips, with pauses (−1) put in, as when someone reads out digits."""
+    """Insert pauses (−1) into `steps` at dips in power, as when someone reads out digits."""
     spaced: list[int] = []
     pause, rest = rng.uniform(3, 16), steps
     while len(rest) > 16:

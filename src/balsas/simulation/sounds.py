@@ -170,7 +170,7 @@ def _melody(length: int, beat: float, key: float, rng: np.random.Generator) -> A
 
 
 def _harmonics(pitch: Array, slope: float, rng: np.random.Generator) -> Array:
-    """A tone that follows `pitch`, read from one stored period."""
+    """Synthesise a harmonic tone that follows `pitch`, from a wavetable of one period."""
     most = rng.choice([200, int(rng.integers(2, 16))])
     count = int(np.clip(RATE / 2 / pitch.max(), 1, most))
     levels = np.exp(rng.normal(0, 0.6, 200))[:count] / np.arange(1, count + 1) ** slope
@@ -193,7 +193,7 @@ def _colour(sound: Array, depth_db: float, rng: np.random.Generator) -> Array:
 
 
 def wander(length: int, turns_per_second: float, rng: np.random.Generator) -> Array:
-    """A random line that drifts about 0 by about 1."""
+    """Draw a piecewise linear random curve, with mean 0 and a deviation of about 1."""
     knots = rng.standard_normal(int(length / RATE * turns_per_second) + 2)
     return np.interp(np.linspace(0, len(knots) - 1, length), np.arange(len(knots)), knots)
 

@@ -10,7 +10,7 @@ OVERLAP = 4  # frames that cover each sample
 
 
 def analyse(samples: Array, size: int) -> Array:
-    """Complex spectra, shaped (frames, size / 2 + 1). Frame t is centred on sample t·size / 4."""
+    """Compute the STFT, shaped (frames, size / 2 + 1). Frame t is centred on sample t·size / 4."""
     padded = np.pad(samples.astype(np.float32), (size // 2, size))
     spectra: Array = fft.rfft(frame(padded, length=size, hop=size // OVERLAP) * _window(size))
     return spectra

@@ -21,22 +21,22 @@ def shift_voice(samples: Array, pitch: float, formants: float, tempo: float = 1.
     moved: Array = soxr.resample(stretched, RATE * pitch, RATE, "MQ")
     if formants == pitch:
         return moved
-    heard = spectra.analyse(moved, _SIZE)
-    envelope = spectra.log_envelope(heard, _ENVELOPE_COEFFICIENTS)
-    sources = np.round(np.arange(heard.shape[1]) * pitch / formants).astype(int)
-    change = envelope[:, sources.clip(max=heard.shape[1] - 1)] - envelope
+    stft = spectra.analyse(moved, _SIZE)
+    envelope = spectra.log_envelope(stft, _ENVELOPE_COEFFICIENTS)
+    sources = np.round(np.arange(stft.shape[1]) * pitch / formants).astype(int)
+    change = envelope[:, sources.clip(max=stft.shape[1] - 1)] - envelope
     gains = np.exp(change.clip(-_MOST_CORRECTION, _MOST_CORRECTION))
-    return spectra.synthesise(heard * gains, len(moved))
+    return spectra.synthesise(stft * gains, len(moved))
 
 
 def distressed(samples: Array, rng: np.random.Generator) -> Array:
-    """Words through tears or in panic: high, unsteady, breathy and often drawn out."""
+    """Make speech sound tearful or panicked: high, unsteady, breathy and often drawn out."""
     pitch, formants = 2 ** rng.uniform(0.3, 1.25), rng.uniform(1, 1.25)
     raised = shift_voice(samples, pitch, formants, rng.uniform(0.6, 1.15))
     time = np.arange(len(raised))
     tremor = np.sin(2 * np.pi * rng.uniform(4, 9) * time / RATE) * rng.random()
     pace = np.exp(0.06 * tremor + rng.uniform(0, 0.12) * wander(len(raised), 2.5, rng))
     unsteady = np.interp(np.cumsum(pace / pace.mean()), time, raised) * (1 + 0.4 * tremor)
-    heard = spectra.analyse(unsteady, _SIZE)
-    breath = np.exp(spectra.log_envelope(heard, _ENVELOPE_COEFFICIENTS)) * rng.uniform(0, 1.5)
-    return spectra.synthesise(heard + breath * rng.standard_normal(heard.shape), len(raised))
+    stft = spectra.analyse(unsteady, _SIZE)
+    breath = np.exp(spectra.log_envelope(stft, _ENVELOPE_COEFFICIENTS)) * rng.uniform(0, 1.5)
+    return spectra.synthesise(stft + breath * rng.standard_normal(stft.shape), len(raised))
