@@ -1,4 +1,4 @@
-"""Announcements: audio that is played in many recordings, and is no voice of any of them."""
+"""Finding announcements: audio that is played in many recordings, and is no speaker of theirs."""
 
 from collections.abc import Sequence
 
@@ -23,6 +23,7 @@ _MOST_ANNOUNCEMENTS = 200
 
 
 def played_in(fingerprint: Fingerprint, announcements: Sequence[Fingerprint]) -> Shared:
+    """Find the stretches of a recording in which any of the known announcements is played."""
     if not announcements:
         return Shared()
     found = find_matches(announcements, fingerprint, thorough=True)
@@ -31,7 +32,7 @@ def played_in(fingerprint: Fingerprint, announcements: Sequence[Fingerprint]) ->
 
 
 def sample_of(fingerprint: Fingerprint, played: Shared) -> Fingerprint:
-    """The start and the end of a recording, less the announcements that are known."""
+    """Cut a fingerprint down to the recording's start and end, less the known announcements."""
     opening, closing = _OPENING_SECONDS * FRAME_RATE, _CLOSING_SECONDS * FRAME_RATE
     channels = {}
     for channel, codes in fingerprint.channels.items():
@@ -41,7 +42,10 @@ def sample_of(fingerprint: Fingerprint, played: Shared) -> Fingerprint:
 
 
 def learn(transaction: Transaction) -> list[int]:
-    """Look among the recent recordings. Returns those that hold one, which are now outdated."""
+    """Find new announcements among the recent recordings, and store them.
+
+    Returns the ids of the contents that hold an announcement, which are now marked outdated.
+    """
     recent, unseen = recordings.recent_fingerprints(transaction, RECENT)
     known, has_news = recordings.announcements(transaction), False
     for content in unseen:
@@ -78,7 +82,7 @@ def _recurring(own: Fingerprint, others: Sequence[Fingerprint]) -> list[Stretch]
 
 
 def _parts(matches: Sequence[Match]) -> list[Stretch]:
-    """In the probe, with those at one offset as a single one."""
+    """Return the matches' stretches in the probe, joining neighbours that have the same lag."""
     parts: list[tuple[float, Stretch]] = []
     for reference, probe in sorted(matches, key=lambda match: match.probe):
         lag = reference.start - probe.start

@@ -29,7 +29,10 @@ from balsas.system.voiceprint import Probe
 
 
 class Archive(Store):
-    """The voices in folders of recordings, in one file that the first indexing makes."""
+    """A searchable index of the voices in folders of recordings.
+
+    It is one file, which the first `index` makes. It holds voiceprints and times, not audio.
+    """
 
     kind = recordings.ARCHIVE
     starts_quickly = True
@@ -45,7 +48,27 @@ class Archive(Store):
         progress: Progress = silent,
         **reading: Unpack[Reading],
     ) -> results.Indexing:
-        """Handle what is new or changed. `retry` tries the unusable files again."""
+        """Diarize the new and changed recordings in a folder, and store their voiceprints.
+
+        A run may be stopped at any moment, and the next goes on from there. Files that have
+        vanished are marked missing.
+
+        Args:
+            folder: The folder to index, with its subfolders.
+            scheduler: The address of a Dask scheduler, whose workers then analyse the files.
+            retry: Try again the files that were unusable.
+            progress: Called with a task's name, the steps done and their total.
+            **reading: `rate` and `encoding`, for audio without a header.
+
+        Returns:
+            Counts of the files by outcome, and the reasons why files were unusable.
+
+        Raises:
+            InputError: The folder cannot be reached, or it held recordings and is now empty.
+            UsageError: The archive has another system than the one asked for.
+            UnavailableError: The archive is damaged or unwritable, or the network or the cluster
+                cannot be had.
+        """
         return indexing.index(self, os.fspath(folder), scheduler, retry, progress)
 
     @announcing
@@ -64,9 +87,34 @@ class Archive(Store):
         force: bool = False,
         **reading: Unpack[Reading],
     ) -> results.Search:
-        """For the voice in the `known` recordings, or for a `gallery`'s `speaker`.
+        """Find the recordings in which a known person speaks.
 
-        Best first: the recordings with a positive llr, or the `top` ones whatever their sign.
+        The person is given by `known` recordings, or else by `gallery` and `speaker`.
+
+        Args:
+            known: One recording of the person, or several.
+            gallery: A gallery that has the same system as this archive.
+            speaker: The name of a speaker in that gallery.
+            top: List this many recordings whatever their llr. By default, all with a positive llr
+                are listed.
+            export: A new or empty folder, in which to write each hit's speech as a WAV file.
+            known_channel: The known speaker's channel, from 0.
+            known_speaker: The known voice's number or label; one for all recordings, or a list with
+                one each.
+            known_labels: An RTTM, TextGrid or Audacity label file; one for all recordings, or one
+                each.
+            force: Pool the known recordings even if they do not sound like one person.
+            **reading: `rate` and `encoding`, for audio without a header; `text_encoding`, for lists
+                and label files.
+
+        Returns:
+            The hits, best first, and the number of false hits to expect among them.
+
+        Raises:
+            InputError: A known recording is unusable, or the known ones hold several voices.
+            UsageError: The options conflict, the gallery lacks the speaker or has another system,
+                or `export` is not empty.
+            UnavailableError: The archive, the gallery or the network is missing or damaged.
         """
         sources = as_sources(known)
         if (gallery is None) != (speaker is None) or bool(sources) == (gallery is not None):
@@ -83,9 +131,9 @@ class Archive(Store):
                 roles = known_roles(
                     sources, [()] * len(sources), known_channel, known_speaker, known_labels
                 )
-                heard = self._hear_known(roles)
-                warnings += warnings_of(finding for one in heard for finding in one.findings)
-                _, name, person = known_person(system, heard, force=force)
+                analysed = self._analyse_known(roles)
+                warnings += warnings_of(finding for one in analysed for finding in one.findings)
+                _, name, person = known_person(system, analysed, force=force)
                 with naming(name):
                     query = system.prepare(person)
             found = self.find(query, top)
@@ -95,7 +143,18 @@ class Archive(Store):
         return replace(found, written=written, warnings=warnings + found.warnings + notes)
 
     def find(self, query: Probe, top: int | None) -> results.Search:
-        """The search itself, for a voice that this archive's system has prepared."""
+        """Search for a voice that is already a probe, as `search` does after its analysis.
+
+        Args:
+            query: A probe that this archive's system has prepared.
+            top: List this many recordings, or with None all that have a positive llr.
+
+        Returns:
+            The hits, best first, and the number of false hits to expect among them.
+
+        Raises:
+            UnavailableError: The archive or the network is missing or damaged.
+        """
 
         def search(view: View) -> results.Search:
             hits = searching.find_hits(view, query, top)
@@ -119,7 +178,20 @@ class Archive(Store):
         false_alarm: float | str = 0.01,
         progress: Progress = silent,
     ) -> results.Occurrences:
-        """Which of a gallery's speakers occur anywhere, and where."""
+        """Find which of a gallery's speakers occur in the archive, and where.
+
+        Args:
+            gallery: A gallery that has the same system as this archive.
+            false_alarm: The greatest chance that an absent speaker is listed, as 0.01 or "1%".
+            progress: Called with a task's name, the steps done and their total.
+
+        Returns:
+            The speakers who occur, each with their hits; the strongest comes first.
+
+        Raises:
+            UsageError: The rate is out of range, or the gallery has another system.
+            UnavailableError: The archive, the gallery or the network is missing or damaged.
+        """
         rate = parse_rate(false_alarm, "--false-alarm")
         with serial_algebra():
             return self._occurrences(
@@ -130,7 +202,21 @@ class Archive(Store):
     def recurring(
         self, *, gallery: PathLike | Gallery | None = None, progress: Progress = silent
     ) -> results.Occurrences:
-        """The voices that are in more than one recording, less those enrolled in `gallery`."""
+        """Find the voices that occur in more than one recording.
+
+        Args:
+            gallery: A gallery with the same system, whose speakers are left out.
+            progress: Called with a task's name, the steps done and their total.
+
+        Returns:
+            A group of hits for each voice, named `unknown-N`; the largest comes first. One person
+            may be split over several groups.
+
+        Raises:
+            UsageError: The method cannot compare two stored voices, or the gallery has another
+                system.
+            UnavailableError: The archive, the gallery or the network is missing or damaged.
+        """
         known = None if gallery is None else self._alike(gallery)
         with serial_algebra():
             found = self.finder.run(
@@ -140,7 +226,18 @@ class Archive(Store):
 
     @announcing
     def locate(self, sha256: str) -> Path:
-        """A file that holds the recording with this hash, as it was indexed."""
+        """Find the file of an indexed recording by its hash.
+
+        Args:
+            sha256: The recording's SHA-256, as a hit gives it.
+
+        Returns:
+            The path of a file that has not changed since it was indexed.
+
+        Raises:
+            UsageError: The recording is missing, changed or not indexed.
+            UnavailableError: The archive is missing or damaged.
+        """
         with self.database.reading() as transaction:
             files = recordings.files_with(transaction, sha256)
         if found := next((path for path, stamp in files if stamp_of(path) == stamp), None):
@@ -149,7 +246,16 @@ class Archive(Store):
 
     @announcing
     def prune(self) -> int:
-        """Erase what is known of the files that are marked missing, and return their number."""
+        """Erase the records and voiceprints of the files that are marked missing.
+
+        Returns:
+            The number of files that were forgotten.
+
+        Raises:
+            InputError: An indexed folder with missing files is unreachable or empty, and so may
+                only be unmounted.
+            UnavailableError: The archive is missing, damaged or unwritable.
+        """
         with self.database.writing() as transaction:
             for root in recordings.roots(transaction):
                 if recordings.has_missing(transaction, root):
@@ -161,7 +267,14 @@ class Archive(Store):
 
     @announcing
     def check(self) -> results.ArchiveCheck:
-        """Reads every record. Damage is an error."""
+        """Read every record, to check that the archive is sound.
+
+        Returns:
+            The numbers of recordings and voices, and warnings about what is out of date.
+
+        Raises:
+            UnavailableError: The archive is missing or damaged.
+        """
         with self.database.reading() as transaction:
             self.check_systems(transaction)
             stale, size = (
@@ -180,7 +293,14 @@ class Archive(Store):
 
     @announcing
     def list(self) -> results.Contents:
-        """Every file, with its number of voices or the reason why it is unusable."""
+        """List the indexed files.
+
+        Returns:
+            Every file, with its number of voices or the reason why it is unusable.
+
+        Raises:
+            UnavailableError: The archive is missing or damaged.
+        """
         header = self.header()
         with self.database.reading() as transaction:
             rows = recordings.everything(transaction)
@@ -198,8 +318,8 @@ class Archive(Store):
             ]
         return results.Contents(header["method"], header["fingerprint"], files)
 
-    def _hear_known(self, roles: Sequence[tuple[Source, Role]]) -> Sequence[Analysed]:
-        """Without the archive's announcements, which a known call may hold too."""
+    def _analyse_known(self, roles: Sequence[tuple[Source, Role]]) -> Sequence[Analysed]:
+        """Analyse the known recordings, less any of the archive's announcements in them."""
         with self.database.reading() as transaction:
             played = recordings.announcements(transaction)
         jobs, threads = known_jobs(self.system, roles), self.compute.threads
@@ -210,6 +330,7 @@ class Archive(Store):
         return [*map_in_order(Pending.analyse, pending, threads)]
 
     def _alike(self, gallery: PathLike | Gallery) -> Gallery:
+        """Open a gallery, and check that it has this archive's system."""
         opened = gallery if isinstance(gallery, Gallery) else Gallery(gallery)
         try:
             occurrences.check_same_system(self, opened)

@@ -89,6 +89,7 @@ def _same(setup: Setup) -> Setup:
 
 
 def _try(setup: Setup, dask_worker: Any) -> None:
+    """Load the system on a worker, so that an unfit worker is refused before any file is sent."""
     worker.prepare(setup, dask_worker.state.nthreads)
 
 

@@ -1,4 +1,4 @@
-"""Finding every voice in a folder. One writer commits; a run may stop at any moment."""
+"""Indexing the voices in a folder. One writer commits, and a run may stop at any moment."""
 
 import os
 import time
@@ -28,6 +28,8 @@ _MOST_PASSES = 3
 
 
 class _Writer:
+    """Commits the workers' results to the archive in batches, and counts them."""
+
     def __init__(self, store: Store) -> None:
         self.store, self.counts = store, Counter[str]()
         self.seconds = 0.0
@@ -65,7 +67,10 @@ class _Writer:
     def _file(
         self, transaction: Transaction, done: "FileAnalysis", renewed: list[int]
     ) -> int | None:
-        """Note what a file holds. Returns its content if that is new, and waits for its voices."""
+        """Record which content a file holds.
+
+        Returns the content's id if it is new, so that the caller adds its voices; otherwise None.
+        """
         content, new = recordings.content_with(transaction, done.sha256), None
         if content is not None and recordings.is_outdated(transaction, content):
             if done.voices or (done.error and done.error[0] == "shared_audio"):
@@ -184,6 +189,7 @@ def _work(
     count: int,
     progress: Progress,
 ) -> None:
+    """Analyse files in the pool, and commit the results about once a second."""
     with writer.store.database.reading() as transaction:
         writer.announcements = recordings.announcements(transaction)
     batch, finished, due = list["FileAnalysis"](), 0, time.monotonic() + _COMMIT_SECONDS
@@ -203,7 +209,10 @@ def _work(
 def _jobs(
     writer: _Writer, files: Iterable[tuple[str, Stamp]]
 ) -> "Iterator[FileJob | FileAnalysis]":
-    """Only a file of a size that the archive knows can be a copy, so only those are hashed here."""
+    """Yield a job for each file, or a finished result if it is a copy of a known recording.
+
+    Only a file of a size that the archive knows can be a copy, so only those are hashed here.
+    """
     from balsas.archive.worker import FileAnalysis, FileJob
     from balsas.audio.source import hash_of
 
@@ -258,7 +267,11 @@ def _audio_options() -> str:
 
 
 def _stored_error(done: "FileAnalysis") -> tuple[str, str] | None:
-    """Its message must also suit a copy, and a name that is not UTF-8."""
+    """Return a file's error code and message as they are stored, or None.
+
+    The message loses the path and any stray bytes: it must also suit a copy, and a name that is not
+    UTF-8.
+    """
     if not done.error:
         return None
     cause = done.error[1].removeprefix(done.path).lstrip(":, ")

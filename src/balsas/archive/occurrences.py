@@ -26,6 +26,7 @@ _NAMING_RATE = 0.01
 
 
 def query_for(archive: Store, gallery: Store, name: str) -> Probe:
+    """Make a probe for the archive from the takes of a gallery's speaker."""
     with gallery.database.reading() as transaction:
         takes = speakers.takes_of(transaction, speakers.named(transaction, name))
     return archive.system.prepare(pooled(archive.system, takes))
@@ -39,7 +40,10 @@ def check_same_system(archive: Store, gallery: Store) -> None:
 def enrolled_speakers(
     archive: Store, gallery: Store, false_alarm: float, progress: Progress
 ) -> tuple[list[Occurrence], list[str]]:
-    """One who is absent is listed with a chance of at most `false_alarm`."""
+    """Search the archive for each of a gallery's speakers; return those found, and warnings.
+
+    A speaker who is absent is listed with a chance of at most `false_alarm`.
+    """
     with gallery.database.reading() as transaction:
         names = [name for (name,) in transaction.execute("SELECT name FROM speakers ORDER BY name")]
 
@@ -59,7 +63,11 @@ def enrolled_speakers(
 
 
 def recurring_voices(view: View, gallery: Store | None, progress: Progress) -> list[Occurrence]:
-    """Strong links join two groups if their voices agree on average. The largest comes first."""
+    """Cluster the archive's voices, and return the groups that span several recordings.
+
+    A high-scoring pair joins two groups if their voices also agree on average. The largest group
+    comes first.
+    """
     store = view.finder.store
     links = np.array(list(_links(view, progress))).reshape(-1, 3)
     pairs = links[np.argsort(-links[:, 0], kind="stable"), 1:].astype(int)
@@ -67,7 +75,7 @@ def recurring_voices(view: View, gallery: Store | None, progress: Progress) -> l
     groups = {key: [key] for key in np.unique(pairs).tolist()}
 
     def scores(known: list[int], others: list[int]) -> Array:
-        """Shaped (others, known, 2): the score and the llr."""
+        """Score stored voices against each other: (others, known, 2), the score and the llr."""
         held = [store.one(view.transaction, key) for key in known]
         queries = (_query(view, store.one(view.transaction, key)) for key in others)
         return np.array([np.transpose(store.system.score(held, one)[:2]) for one in queries])
@@ -95,6 +103,7 @@ def recurring_voices(view: View, gallery: Store | None, progress: Progress) -> l
 
 
 def _links(view: View, progress: Progress) -> Iterator[tuple[float, int, int]]:
+    """Yield (score, voiceprint, neighbour) for each voice's best matches in other recordings."""
     tail = view.finder.store.system.own.tail
     everyone = (
         item for batch in view.finder.store.batches(view.transaction) for item in batch.items()
@@ -119,6 +128,7 @@ def _query(view: View, voiceprint: Voiceprint) -> Probe:
 
 
 def _some(group: list[int]) -> list[int]:
+    """Take an evenly spaced sample of a group."""
     return group[:: -(-len(group) // _SAMPLE)]
 
 

@@ -20,6 +20,8 @@ _IDLE_SECONDS = 20
 
 
 class Pool(ABC):
+    """Workers that analyse files, on this machine or on a cluster."""
+
     death: type[Exception]  # what a job raises when its worker dies
 
     @abstractmethod
@@ -27,7 +29,7 @@ class Pool(ABC):
 
     @abstractmethod
     def threads(self) -> int:
-        """Of all workers together. Raises if the pool is lost."""
+        """Count the threads of all workers together. Raises if the pool is lost."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -36,10 +38,10 @@ class Pool(ABC):
         return future.result()
 
     def analyse(self, jobs: Iterable[FileJob | FileAnalysis]) -> Iterator[FileAnalysis | None]:
-        """As they finish, with None at every pause. A finished job passes straight through.
+        """Run the jobs and yield their results as they finish, with None after every wait.
 
-        The files of a worker that dies are tried again alone, and one that kills it again is
-        given up.
+        A job that is already a result passes straight through. The files of a worker that dies are
+        tried again alone, and one that kills a worker again is given up.
         """
         waiting, running, suspects = (
             iter(jobs),
@@ -77,7 +79,7 @@ class Pool(ABC):
 
 
 class LocalPool(Pool):
-    """Processes, since a decoder that crashes takes its own down."""
+    """A pool of local processes; not threads, since a decoder's crash ends its whole process."""
 
     death = BrokenProcessPool
 
@@ -119,7 +121,10 @@ def _keep(setup: Setup, parent: int) -> None:
 
 
 def _end_with(parent: int) -> None:
-    """A process gets another parent when its own is killed. On Windows, idleness ends it."""
+    """Exit this worker when its parent process dies.
+
+    An orphan gets another parent, which shows the death. On Windows, idleness ends it instead.
+    """
     while os.name != "posix" or os.getppid() == parent:
         time.sleep(_TICK_SECONDS / 4)
     os._exit(1)

@@ -1,4 +1,7 @@
-"""An archive's tables: files, their distinct contents, and the voices in each."""
+"""An archive's tables: files, their distinct contents, and the voices in each.
+
+A content is one recording, identified by its hash; several files may be copies of it.
+"""
 
 import json
 import os
@@ -57,7 +60,10 @@ class Place(NamedTuple):
 
 
 def stamps_in(transaction: Transaction, folder: str) -> dict[str, Stamp | None]:
-    """None for a file that is marked missing. An outdated one gets a size that no file has."""
+    """Return the stored size and time of each file in a folder, by name.
+
+    A file that is marked missing has None. An outdated one gets a size that no file has.
+    """
     size = "iif(content IN outdated, -1, size)"
     query = f"SELECT name, {size}, changed, missing FROM files WHERE folder = ?"
     return {
@@ -67,7 +73,7 @@ def stamps_in(transaction: Transaction, folder: str) -> dict[str, Stamp | None]:
 
 
 def folders_under(transaction: Transaction, root: str) -> Iterator[str]:
-    """With the root itself. It leaps from each folder to the next, past their files."""
+    """Yield `root` and the indexed folders below it, without reading the rows of their files."""
     last, prefix = os.fsencode(root), os.fsencode(os.path.join(root, ""))  # noqa: PTH118
     yield root
     query = "SELECT min(folder) FROM files WHERE folder > ?"
@@ -103,7 +109,7 @@ def files_with(transaction: Transaction, sha256: str) -> list[tuple[str, Stamp]]
 
 
 def file_and_voices(transaction: Transaction, content: int) -> tuple[str, Stamp, int] | None:
-    """A file that still holds the content as it was indexed, and the number of its voices."""
+    """Return the path and stamp of an unchanged file of a content, and its number of voices."""
     query = f"SELECT sha256, {_VOICES} FROM contents c WHERE id = ?"
     sha256, voices = transaction.execute(query, (content,)).fetchone() or ("", 0)
     files = files_with(transaction, sha256)
@@ -129,17 +135,21 @@ def add_content(
 
 
 def is_outdated(transaction: Transaction, content: int) -> bool:
-    """Whether an earlier release analysed it, or it holds an announcement that was unknown."""
+    """Whether a content needs analysing again.
+
+    It does if an earlier release analysed it, or it holds an announcement that was unknown then.
+    """
     return bool(transaction.execute("SELECT ? IN outdated", (content,)).fetchone()[0])
 
 
 def count_outdated(transaction: Transaction) -> int:
-    """Of the usable contents."""
+    """Count the usable contents that need analysing again."""
     query = "SELECT count(*) FROM contents WHERE id IN outdated AND error IS NULL"
     return int(transaction.execute(query).fetchone()[0])
 
 
 def keep_as_it_is(transaction: Transaction, content: int) -> None:
+    """Clear a content's outdated mark, and keep its old analysis."""
     transaction.execute("DELETE FROM outdated WHERE content = ?", (content,))
 
 
@@ -150,7 +160,7 @@ def renew_content(
     error: tuple[str, str] | None,
     diarizer: str | None,
 ) -> int:
-    """A content without voices that takes over the old one's hash and files.
+    """Add a content without voices that takes over the old one's hash and files; return its id.
 
     The caller drops the old one.
     """
@@ -172,7 +182,10 @@ def add_voice(
 
 
 def put_file(transaction: Transaction, path: str, stamp: Stamp, content: int) -> None:
-    """What it held before is kept until the run ends, since that may turn up under another name."""
+    """Record that the file at `path` holds `content`.
+
+    What it held before is kept until the run ends, since that may turn up under another name.
+    """
     key = os.path.split(os.fsencode(path))
     old = "SELECT content FROM files WHERE folder = ? AND name = ?"
     transaction.execute(f"INSERT OR IGNORE INTO replaced {old}", key)
@@ -198,12 +211,16 @@ def add_root(transaction: Transaction, root: str) -> None:
 
 
 def has_loose_ends(transaction: Transaction) -> bool:
+    """Whether a run has left replaced or newly arrived contents to be tidied up."""
     query = "SELECT 1 FROM replaced UNION ALL SELECT 1 FROM arrived LIMIT 1"
     return bool(transaction.execute(query).fetchone())
 
 
 def drop_moved(transaction: Transaction) -> list[bool]:
-    """The old names of contents that have turned up under new ones; and if each was missing."""
+    """Delete the old paths of contents that have turned up under new ones.
+
+    Returns, for each deleted path, whether it was marked missing.
+    """
     transaction.create_function("is_there", 2, lambda *key: os.path.lexists(joined(*key)))
     where = "content IN (SELECT content FROM arrived) AND (missing OR NOT is_there(folder, name))"
     transaction.execute(f"INSERT OR IGNORE INTO replaced SELECT content FROM files WHERE {where}")
@@ -213,7 +230,7 @@ def drop_moved(transaction: Transaction) -> list[bool]:
 
 
 def is_gone(folder: bytes, name: bytes) -> bool:
-    """For good, and not only as its share is unmounted."""
+    """Whether a file is gone for good, and not only because its share is unmounted."""
     return not os.path.lexists(joined(folder, name)) and not is_emptied(os.fsdecode(folder))
 
 
@@ -224,7 +241,7 @@ def forget_files(transaction: Transaction, where: str, *values: object) -> int:
 
 
 def drop_unused(transaction: Transaction) -> list[int]:
-    """The contents that no file holds any more. Returns their voiceprints, for erasing."""
+    """Delete the contents that no file holds any more; return their voiceprints' ids to erase."""
     transaction.execute(
         "DELETE FROM replaced AS r WHERE EXISTS (SELECT 1 FROM files WHERE content = r.content)"
     )
@@ -233,7 +250,7 @@ def drop_unused(transaction: Transaction) -> list[int]:
 
 
 def drop_contents(transaction: Transaction, contents: Sequence[int]) -> list[int]:
-    """Returns their voiceprints, for erasing."""
+    """Delete contents and their voices; return their voiceprints' ids, for the caller to erase."""
     among, own = "IN (SELECT value FROM json_each(?))", (json.dumps(contents),)
     delete = f"DELETE FROM voices WHERE content {among} RETURNING voiceprint"
     keys = transaction.execute(delete, own).fetchall()
@@ -255,11 +272,12 @@ def mark_outdated(transaction: Transaction, content: int) -> None:
 
 
 def note_reading(transaction: Transaction, content: int, reading: str) -> None:
-    """The options, if any, with which a content that may have no header was read."""
+    """Store the rate and encoding options, if any, that a maybe headerless file was read with."""
     transaction.execute("UPDATE contents SET reading = ? WHERE id = ?", (reading, content))
 
 
 def outdate_other_readings(transaction: Transaction, root: str, reading: str) -> None:
+    """Mark as outdated the headerless contents that were read with other options."""
     query = (
         "SELECT content FROM files JOIN contents ON id = content WHERE folder = ? AND reading != ?"
     )
@@ -274,13 +292,17 @@ def add_fingerprint(transaction: Transaction, content: int, fingerprint: Fingerp
 
 
 def count_unseen(transaction: Transaction) -> int:
+    """Count the recent recordings that have not yet been searched for announcements."""
     return int(transaction.execute("SELECT count(*) FROM recent WHERE NOT is_seen").fetchone()[0])
 
 
 def recent_fingerprints(
     transaction: Transaction, most: int
 ) -> tuple[dict[int, Fingerprint], list[int]]:
-    """By content, with those that no earlier call gave. Older ones beyond `most` are erased."""
+    """Return the recent fingerprints by content id, and the ids that no earlier call returned.
+
+    Older ones beyond `most` are erased.
+    """
     newest = "SELECT content FROM recent ORDER BY content DESC LIMIT ?"
     _forget_fingerprints(transaction, f"is_seen AND content NOT IN ({newest})", most)
     rows = transaction.execute("SELECT * FROM recent ORDER BY content").fetchall()
@@ -310,19 +332,19 @@ def _forget_fingerprints(transaction: Transaction, where: str, *values: object) 
 
 
 def count_recordings(transaction: Transaction) -> int:
-    """Distinct and usable ones."""
+    """Count the distinct, usable recordings."""
     return int(transaction.execute("SELECT recordings FROM totals").fetchone()[0])
 
 
 def contents_of(transaction: Transaction, keys: Sequence[int]) -> dict[int, int]:
-    """For these voiceprints, and for the others in the same recordings."""
+    """Map these voiceprints, and the others of the same recordings, to their content ids."""
     own = "SELECT content FROM voices WHERE voiceprint IN (SELECT value FROM json_each(?))"
     query = f"SELECT voiceprint, content FROM voices WHERE content IN ({own})"
     return dict(transaction.execute(query, (json.dumps(keys),)))
 
 
 def voice(transaction: Transaction, key: int) -> tuple[DiarizedSpeaker, str, list[Place]]:
-    """With its recording's hash, and its files: first those that are there."""
+    """Return a voiceprint's speaker, its recording's hash, and its files, existing ones first."""
     query = "SELECT name, channel, v.seconds, intervals, sha256, content FROM voices v "
     query += "JOIN contents c ON c.id = content WHERE voiceprint = ?"
     *facts, intervals, sha256, content = transaction.execute(query, (key,)).fetchone()
@@ -345,6 +367,8 @@ def everything(transaction: Transaction) -> Iterator[tuple[Any, ...]]:
 
 
 def is_whole(transaction: Transaction, voiceprints: int) -> bool:
+    """Whether the tables agree with each other and with the number of voiceprints."""
+
     def count(rows: str) -> int:
         return int(transaction.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
 

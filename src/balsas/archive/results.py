@@ -12,7 +12,7 @@ LEADS = "Hits are leads, not evidence."
 
 @dataclass(frozen=True)
 class Indexing(Result):
-    """Counts of files, in this run."""
+    """The result of one run of `index`: counts of files by outcome, and the voices added."""
 
     method: str
     indexed: int = 0

@@ -13,7 +13,10 @@ from balsas.store.database import Database
 
 @dataclass
 class Changes:
-    """The new and changed files wait in a temporary database: there may be millions."""
+    """The differences between a folder and the archive's record of it.
+
+    The new and changed files wait in a temporary database: there may be millions.
+    """
 
     count: int = 0
     unchanged: int = 0
@@ -32,7 +35,10 @@ class Changes:
 
 
 def scan(database: Database, root: str, changes: Changes) -> None:
-    """Nothing counts as vanished where the walk could not look."""
+    """Walk `root`, and fill `changes` with its new, changed and vanished files.
+
+    Nothing counts as vanished where the walk could not look.
+    """
     changes.queue.execute("CREATE TABLE files (path, size, changed)")
     is_new, seen, closed = not database.exists(), set[str](), list[str]()
     own_folder, own_name = os.path.split(os.path.abspath(database.path))  # noqa: PTH100
@@ -87,7 +93,7 @@ def unmounted(folder: str) -> InputError:
 
 
 def check_reachable(root: str) -> None:
-    """For a folder that has held recordings. An unmounted one looks empty."""
+    """Refuse a folder that held recordings and is now unreadable, or empty as if unmounted."""
     try:
         names = os.listdir(root)  # noqa: PTH208
     except OSError as error:

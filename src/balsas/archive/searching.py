@@ -26,7 +26,7 @@ _STRONG = math.log(1000)  # among a million strangers, weaker ratios abound
 
 
 def find_hits(view: View, query: Probe, top: int | None, least: float = 0.0) -> list[Hit]:
-    """The best `top` recordings, or else all whose score is above `least`."""
+    """Return the best `top` recordings, or else all whose score is above `least`."""
     ranking = _shortlist(view, query, top, least)
     wanted = ranking.keys[: 4 * top] if top else ranking.keys[ranking.scores > least]
     if top and view.way == "exhaustive":
@@ -48,7 +48,10 @@ def find_hits(view: View, query: Probe, top: int | None, least: float = 0.0) -> 
 
 
 def hit_of(view: View, key: int, score: float, llr: float) -> Hit | None:
-    """None for what a changed file held, while `index` is still running."""
+    """Build the hit for a stored voice, or return None if no file holds it any more.
+
+    That happens to a changed file's old content while `index` is still running.
+    """
     voice, sha256, places = recordings.voice(view.transaction, key)
     if not places:
         return None
@@ -68,13 +71,16 @@ def hit_of(view: View, key: int, score: float, llr: float) -> Hit | None:
 
 
 def strangers_to(view: View, query: Probe) -> Strangers:
-    """An archive may hold a voice many times, so those that are plainly it are no strangers."""
+    """Sample impostor scores for a probe from the archive's own voices.
+
+    An archive may hold the wanted voice many times, so plainly same-speaker scores are dropped.
+    """
     scores = view.strangers(query).against_probe
     return Strangers(scores[scores < view.finder.store.system.own.tail.threshold(_PLAINLY_RATE)])
 
 
 def expected_false_hits(view: View, query: Probe, hits: Sequence[Hit], top: int | None) -> float:
-    """How many recordings of strangers score as high as it took to be listed."""
+    """Estimate how many impostors' recordings score high enough to be listed."""
     if not hits:
         return 0.0
     tail, least = view.finder.store.system.own.tail, hits[-1].score if top else 0.0
@@ -83,7 +89,7 @@ def expected_false_hits(view: View, query: Probe, hits: Sequence[Hit], top: int 
 
 
 def export_hits(system: Routed, hits: Sequence[Hit], folder: Path) -> tuple[list[str], list[str]]:
-    """Each hit's stretches as a WAV file. Returns the files, and warnings."""
+    """Write each hit's speech to a WAV file. Returns the files, and warnings."""
     written, warnings = [], []
     for rank, hit in enumerate(hits, 1):
         path = folder / f"{rank:04}-{recording_id(hit.path)[:50]}.wav"
@@ -103,7 +109,7 @@ def export_hits(system: Routed, hits: Sequence[Hit], folder: Path) -> tuple[list
 
 
 def check_export(folder: Path) -> None:
-    """Another search's files would pass for this one's."""
+    """Make the export folder. It must be empty, or an old search's files would pass for new."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError("unwritable", f"{folder}: is not empty; name a new folder")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -36,7 +36,7 @@ _loading = Lock()
 
 @dataclass(frozen=True)
 class Setup:
-    """All that a worker needs. It brings its own copy of the network, which the system checks."""
+    """All that a worker needs but the network: it has its own copy, which the system checks."""
 
     archive: Path
     archives: dict[str, bytes]
@@ -55,7 +55,7 @@ class FileJob:
 
 @dataclass(frozen=True)
 class FileAnalysis:
-    """Without a hash it is not stored, and the next run tries again."""
+    """One file's voices, or its error. Without a hash it is not stored, and is tried next run."""
 
     path: str
     stamp: Stamp
@@ -71,12 +71,16 @@ class FileAnalysis:
 
 @cache
 def release() -> str:
-    """What shapes a result besides the archive's own system."""
+    """Name this release by its version and the hashes of the shipped parameters that it uses.
+
+    Those shape a result besides the archive's own system, so all workers must have the same.
+    """
     hashes = (as_source(parameter_file(name)).sha256()[:8] for name in (diarizers.NAME, BUILT_IN))
     return f"{balsas.__version__} ({'-'.join(hashes)})"
 
 
 def prepare(setup: Setup, threads: int = 1) -> Routed:
+    """Load the archive's system once in this process. A worker of another release is refused."""
     if release() != setup.release:
         raise UnavailableError(
             "system_mismatch", f"it runs Balsas {release()}, not {setup.release}"
@@ -91,6 +95,7 @@ def prepare(setup: Setup, threads: int = 1) -> Routed:
 
 
 def analyse(setup: Setup, job: FileJob, threads: int = 1) -> FileAnalysis:
+    """Decode and diarize one file, and make a voiceprint of each voice; or return its error."""
     path, stamp = job.path, job.stamp
     system, done = prepare(setup, threads), FileAnalysis(path, stamp)
     try:
@@ -102,13 +107,13 @@ def analyse(setup: Setup, job: FileJob, threads: int = 1) -> FileAnalysis:
         role = Role(Part.SEARCHED)
         fingerprint = selector.fingerprint(role)
         played = played_in(fingerprint, job.announcements)
-        heard = selector.select(role, played)
+        selection = selector.select(role, played)
         kept = [
             (
                 DiarizedSpeaker(one.name, one.speech.channel, one.seconds, [*one.speech.intervals]),
                 own,
             )
-            for one, voice in zip(heard.voices, heard.features, strict=True)
+            for one, voice in zip(selection.voices, selection.features, strict=True)
             if (own := attempt(lambda voice: system.pack(system.enrol(voice)), voice))
         ]
         if not kept:
@@ -117,8 +122,10 @@ def analyse(setup: Setup, job: FileJob, threads: int = 1) -> FileAnalysis:
             done,
             seconds=selector.recording.seconds,
             voices=kept,
-            warnings=warnings_of(one for one in heard.findings if one.code != Code.SHARED_AUDIO),
-            diarizer=heard.diarizer,
+            warnings=warnings_of(
+                one for one in selection.findings if one.code != Code.SHARED_AUDIO
+            ),
+            diarizer=selection.diarizer,
             sample=sample_of(fingerprint, played),
         )
     except InputError as error:

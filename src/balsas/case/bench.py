@@ -1,4 +1,4 @@
-"""The population on a test bench for one questioned exhibit, and how each method fares there."""
+"""Validating each method on the population, in the conditions of one questioned exhibit."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -34,7 +34,7 @@ _MISMATCH = 1.0  # a distance between conditions, on the back end's axes
 
 @dataclass(frozen=True)
 class Bench:
-    """The population in one questioned exhibit's condition and the known ones'."""
+    """A validation set-up: the population, and the conditions of the exhibits to simulate."""
 
     name: str
     sessions: Sequence[Session]
@@ -47,18 +47,21 @@ class Bench:
     def validate(
         self, recipes: Sequence[AnyRecipe]
     ) -> tuple[list[Validated | InputError], list[Simulation]]:
-        """The recipes share one rendering."""
+        """Simulate the exhibits' conditions on the population once, and validate each recipe.
+
+        Returns each recipe's validation or error, and a description of each exhibit's simulation.
+        """
         parts = list(dict.fromkeys(part for recipe in recipes for part in parts_of(recipe)))
         backgrounds = {part: choose_background(self.sessions, part.needs) for part in parts}
         analysers = {part: self._analyser(part, backgrounds[part]) for part in parts}
-        heard = map_in_order(
-            lambda session: self._hear(session, [*analysers.values()]),
+        analysed = map_in_order(
+            lambda session: self._analyse_session(session, [*analysers.values()]),
             self.sessions,
             self.compute.threads,
         )
         task = f"Simulating {self.questioned.exhibit.id}"
         rows = [
-            row for own in tracked(heard, len(self.sessions), task, self.progress) for row in own
+            row for own in tracked(analysed, len(self.sessions), task, self.progress) for row in own
         ]
         entries, is_known = [entry for entry, _ in rows], [bool(own) for _, own in rows]
         sides = [
@@ -89,7 +92,7 @@ class Bench:
         return [*tracked(map(one, recipes), len(recipes), "Validating", self.progress)], simulations
 
     def _analyser(self, recipe: Recipe, speakers: frozenset[str]) -> Analyser:
-        """In the one band in which the exhibits are compared."""
+        """Fit a method on the background `speakers`, in the band that the exhibits share."""
         conditions = [
             one.speech.condition for t in (*self.known, self.questioned) for one in t.exhibit.used
         ]
@@ -108,10 +111,10 @@ class Bench:
         method = recipe.fit(background(), band, self.compute)
         return Analyser(recipe, {band: method}, self.renderer.detector)
 
-    def _hear(
+    def _analyse_session(
         self, session: Session, analysers: Sequence[Analyser]
     ) -> list[tuple[AnalysedTake, list[Condition]]]:
-        """Each take and, for a known one, the condition of each of its parts."""
+        """Render and analyse a session's takes. A known take comes with its parts' conditions."""
 
         def entry(parts: Sequence[Speech]) -> AnalysedTake:
             def analyse(analyser: Analyser) -> VoiceFeatures:
@@ -127,6 +130,7 @@ class Bench:
 
 
 def figures_of(validated: Validated, voices: int, simulations: list[Simulation]) -> CaseValidation:
+    """Compute a validation's error rates, Cllr and bootstrap intervals."""
     trials, cross_validated = validated.trials, validated.cross_validated
     speakers = np.unique([take.speaker for take in validated.takes], return_inverse=True)[1]
     sides = np.array([speakers[trials.known], speakers[trials.probe]])
@@ -156,6 +160,7 @@ def figures_of(validated: Validated, voices: int, simulations: list[Simulation])
 
 
 def simulation_flags(targets: Sequence[Target], simulations: Sequence[Simulation]) -> list[Flag]:
+    """Flag the exhibits whose codec was assumed, or whose condition the simulation missed."""
     flags = []
     for target, simulation in zip(targets, simulations, strict=True):
         name, reached = target.exhibit.id, simulation.reached

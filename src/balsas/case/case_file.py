@@ -1,4 +1,4 @@
-"""The case file."""
+"""Reading and checking the TOML file that describes a case."""
 
 import difflib
 import math
@@ -33,7 +33,7 @@ def _listed(value: object) -> object:
 
 
 def _seconds(time: object) -> object:
-    """Also "1:05.2" and "0:01:05,2"."""
+    """Convert a time such as "1:05.2" or "0:01:05,2" to seconds. A number passes through."""
     if not isinstance(time, str):
         return time
     if not re.fullmatch(r"(\d+:){0,2}\d+([.,]\d+)?", time.strip()):
@@ -148,7 +148,7 @@ def toml_string(text: str) -> str:
 
 
 def toml_text(table: Mapping[str, object]) -> str:
-    """Texts, lists and tables as TOML, without any None. No library that we install writes it."""
+    """Write texts, lists and tables as TOML, skipping None. No library that we install does."""
 
     def spelt(value: object) -> str:
         if isinstance(value, dict):

@@ -35,6 +35,8 @@ _UNSUITABLE = ("no_speech", "too_short")
 
 @dataclass(frozen=True)
 class Exhibit:
+    """An analysed exhibit: its recording, and the voices that are used or left out."""
+
     id: str
     entry: ExhibitEntry
     recording: Recording
@@ -48,7 +50,7 @@ class Exhibit:
 
     @property
     def condition(self) -> Condition:
-        pooled = Condition.pooled([found.speech.condition for found in self.used])
+        pooled = Condition.pooled([voice.speech.condition for voice in self.used])
         return Condition(*(round(value, 2) for value in astuple(pooled)))
 
     @property
@@ -86,7 +88,7 @@ class Exhibit:
 
 @dataclass(frozen=True)
 class Submitted:
-    """An exhibit before its voices are found. It has no `opened` if it holds too little speech."""
+    """A decoded exhibit, not yet diarized. `opened` is None if it holds too little speech."""
 
     id: str
     entry: ExhibitEntry
@@ -103,6 +105,7 @@ class Submitted:
 def submit(
     name: str, entry: ExhibitEntry, path: Path, labels: Path | None, system: System
 ) -> Submitted:
+    """Decode an exhibit and detect its speech, with the examiner's choice of voice attached."""
     source = as_source(path)
     if not (isinstance(source, MediaSource) and isinstance(source.content, Path)):
         raise InputError("unreadable", f"{path}: an exhibit must be a file")
@@ -124,34 +127,37 @@ def submit(
 
 
 def examine(exhibit: Submitted, pending: Pending | None, system: System) -> Exhibit:
-    """Too little speech is an outcome, not an error: `used` is then empty."""
-    recording, is_known, heard = exhibit.recording, exhibit.is_known, None
+    """Diarize an exhibit, and choose the voices to compare.
+
+    Too little speech is an outcome, not an error: `used` is then empty.
+    """
+    recording, is_known, analysed = exhibit.recording, exhibit.is_known, None
     warnings = [*warnings_of(recording.findings), exhibit.unsuitable]
     try:
-        if heard := pending.analyse() if pending else None:
-            warnings = warnings_of(heard.findings)
+        if analysed := pending.analyse() if pending else None:
+            warnings = warnings_of(analysed.findings)
             if is_known:  # its channels must hold one voice, and the clearest will do
-                one_take(recording.name, heard.voices, heard.features, system)
+                one_take(recording.name, analysed.voices, analysed.features, system)
     except (InputError, UsageError) as error:
-        warnings[-1:], heard = [_unsuitable(error)], None
-    found, voices = (heard.voices, heard.features) if heard else ([], [])
-    rows = [row for row, one in enumerate(found) if one.seconds >= LEAST_SECONDS]
-    if is_known and found:
-        best = max(range(len(found)), key=lambda row: found[row].speech.condition.snr_db)
-        rows = [best] * (found[best].seconds >= _LEAST_PART_SECONDS)
+        warnings[-1:], analysed = [_unsuitable(error)], None
+    voices, features = (analysed.voices, analysed.features) if analysed else ([], [])
+    rows = [row for row, one in enumerate(voices) if one.seconds >= LEAST_SECONDS]
+    if is_known and voices:
+        best = max(range(len(voices)), key=lambda row: voices[row].speech.condition.snr_db)
+        rows = [best] * (voices[best].seconds >= _LEAST_PART_SECONDS)
     shared = pending.shared if pending else Shared()
-    if is_known and rows and is_own_speech(recording, shared, found[rows[0]], system):
+    if is_known and rows and is_own_speech(recording, shared, voices[rows[0]], system):
         raise own_speech_error(recording.name, shared)
     return Exhibit(
         exhibit.id,
         exhibit.entry,
         recording,
         exhibit.sha256,
-        [found[row] for row in rows],
         [voices[row] for row in rows],
-        [one for row, one in enumerate(found) if row not in rows],
+        [features[row] for row in rows],
+        [one for row, one in enumerate(voices) if row not in rows],
         warnings,
-        heard.diarizer if heard else "",
+        analysed.diarizer if analysed else "",
         sum(one.end - one.start for one in shared.stretches),
     )
 
@@ -163,6 +169,7 @@ def _unsuitable(error: InputError | UsageError) -> str:
 
 
 def in_case_terms(error: InputError | UsageError) -> InputError:
+    """Reword an error to name the case file's keys in place of command-line options."""
     message = error.message
     for key in ("speaker", "labels", "channel"):
         message = message.replace(f"--known-{key}", f"`{key}`")
@@ -170,7 +177,10 @@ def in_case_terms(error: InputError | UsageError) -> InputError:
 
 
 def distinct_known(known: list[Exhibit], system: System, force: bool) -> list[Exhibit]:
-    """Those with speech, once each, provided that they hold one person or `force` says so."""
+    """Return the known exhibits that have speech, once each.
+
+    They must sound like one person, unless `force` is set.
+    """
     usable = [
         *{(one.sha256, one.used[0].speech.intervals): one for one in known if one.used}.values()
     ]
@@ -186,7 +196,10 @@ def distinct_known(known: list[Exhibit], system: System, force: bool) -> list[Ex
 
 
 def pair_exhibits(exhibits: list[Submitted]) -> list[Pending | None]:
-    """The known ones come first. One recording on both sides is refused."""
+    """Find the audio that the exhibits share, and refuse one recording on both sides.
+
+    The known exhibits must come first. One with too little speech gives None.
+    """
     known, questioned = (
         [one for one in exhibits if one.is_known == side] for side in (True, False)
     )
@@ -204,13 +217,13 @@ def pair_exhibits(exhibits: list[Submitted]) -> list[Pending | None]:
 
 
 def flags_of(exhibits: list[Exhibit], is_known: bool) -> list[Flag]:
-    """For one side of a comparison."""
+    """Flag the weaknesses of one side of a comparison, such as short, noisy or clipped speech."""
     names = ", ".join(one.id for one in exhibits)
-    lengths = [found.seconds for one in exhibits for found in one.used]
+    lengths = [voice.seconds for one in exhibits for voice in one.used]
     flags = []
     if (seconds := sum(lengths)) < LEAST_SECONDS:
-        heard = max((found.seconds for one in exhibits for found in one.left_out), default=0.0)
-        flags.append(Flag("too_little_speech", names, max(seconds, heard)))
+        longest = max((voice.seconds for one in exhibits for voice in one.left_out), default=0.0)
+        flags.append(Flag("too_little_speech", names, max(seconds, longest)))
     elif (seconds := seconds if is_known else min(lengths)) < _AMPLE_SECONDS[is_known]:
         flags.append(Flag("short_known" if is_known else "short_questioned", names, seconds))
     for one in (one for one in exhibits if one.used):
@@ -226,7 +239,10 @@ def flags_of(exhibits: list[Exhibit], is_known: bool) -> list[Flag]:
 
 
 def share_a_distortion(system: Calibrated, known: list[Exhibit], questioned: Exhibit) -> bool:
-    """A rare one, such as a changed speed, which the simulation does not reproduce."""
+    """Whether both sides seem to have gone through one rare distortion, such as a changed speed.
+
+    The simulation does not reproduce those.
+    """
     enrolled = system.enrol(system.pool([one.features[0] for one in known]))
     probes = map(system.prepare, questioned.features)
     return any(system.score([enrolled], probe).shared[0] > PROBABLY_SHARED for probe in probes)

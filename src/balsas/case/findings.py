@@ -1,4 +1,4 @@
-"""A case's work, from its files to its findings. Nothing here writes."""
+"""Computing a case's findings from its exhibits and population. Nothing here writes files."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -59,7 +59,10 @@ class Answer(NamedTuple):
 
 
 def recipes_of(case: Case, path: Path) -> list[AnyRecipe]:
-    """The method, then the second opinions. It also checks what else only the product knows."""
+    """Return the recipes of the case's method and then of its second opinions.
+
+    It also checks the names of networks and codecs, which the case file's schema does not know.
+    """
     try:
         chosen = with_networks(case.method, case.settings, case.network)
     except UsageError as error:
@@ -89,13 +92,16 @@ def needs_network(recipes: Sequence[AnyRecipe]) -> bool:
 
 
 def other_networks(recipes: Sequence[AnyRecipe]) -> list[str]:
-    """Those besides the default one, as the case file names them."""
+    """List the networks besides the default one, as the case file names them."""
     parts = (part for recipe in recipes for part in parts_of(recipe))
     return list(dict.fromkeys(p.network for p in parts if isinstance(p, Neural) and p.network))
 
 
 def examine_exhibits(case: Case, locate: Locate, screen: Calibrated, threads: int) -> CaseExhibits:
-    """`screen` is a shipped system, which parts the voices and checks them. It gives no number."""
+    """Decode, diarize and check all of a case's exhibits.
+
+    `screen` is the shipped system that does so. It gives none of the reported ratios.
+    """
 
     def submit(job: tuple[str, ExhibitEntry]) -> exhibits.Submitted:
         name, entry = job
@@ -119,15 +125,16 @@ def examine_exhibits(case: Case, locate: Locate, screen: Calibrated, threads: in
 def find(
     case: Case,
     recipes: Sequence[AnyRecipe],
-    heard: CaseExhibits,
+    examined: CaseExhibits,
     population: Population,
     renderer: Renderer,
     compute: Compute,
     progress: Progress,
 ) -> Iterator[tuple[Finding, Validated | None]]:
+    """Yield a finding for each questioned exhibit and recipe, with its validation if it has one."""
     targets, pilots = None, None
-    for exhibit in heard.questioned:
-        flags = exhibits.flags_of(heard.usable or heard.known, True) + exhibits.flags_of(
+    for exhibit in examined.questioned:
+        flags = exhibits.flags_of(examined.usable or examined.known, True) + exhibits.flags_of(
             [exhibit], False
         )
         blank = [
@@ -142,12 +149,12 @@ def find(
             for one in recipes
         ]
         is_short = any(flag.code == "too_little_speech" for flag in flags)
-        if is_short or exhibits.share_a_distortion(heard.screen, heard.usable, exhibit):
+        if is_short or exhibits.share_a_distortion(examined.screen, examined.usable, exhibit):
             flags += [] if is_short else [Flag("shared_distortion", exhibit.id)]
             yield from ((finding, None) for finding in blank)
             continue
         pilots = pilots or renderer.pilots(population.sessions)
-        targets = targets or [renderer.target(one, pilots) for one in heard.usable]
+        targets = targets or [renderer.target(one, pilots) for one in examined.usable]
         target = renderer.target(exhibit, pilots)
         bench = Bench(
             case.population, population.sessions, renderer, targets, target, compute, progress
@@ -165,15 +172,15 @@ def find(
                 )
             else:
                 validation = figures_of(result, len(exhibit.used), simulations)
-                yield _conclude(case, finding, result, validation, heard.usable, exhibit), result
+                yield _conclude(case, finding, result, validation, examined.usable, exhibit), result
 
 
 def compare_exhibits(
     system: System, validation: CaseValidation, known: list[Exhibit], exhibit: Exhibit
 ) -> Answer:
-    """The exhibits through a case's own system."""
+    """Score a questioned exhibit against the known ones with the system fitted for the case."""
     names = (voice.name for voice in exhibit.record().voices)
-    voices = {name: found.speech for name, found in zip(names, exhibit.used, strict=False)}
+    voices = {name: used.speech for name, used in zip(names, exhibit.used, strict=False)}
     return compare_speech(system, validation, [one.used[0].speech for one in known], voices)
 
 
@@ -203,6 +210,7 @@ def _conclude(
     known: list[Exhibit],
     exhibit: Exhibit,
 ) -> Finding:
+    """Complete a finding with its ratio, unless the validation is poor or does not cover it."""
     flags = [*finding.flags]
     if validation.returning_speakers < AMPLE_RETURNING:
         flags.append(Flag("small_population", value=validation.returning_speakers))

@@ -1,4 +1,4 @@
-"""A commented case file for given exhibits."""
+"""Writing a commented case file for given exhibits."""
 
 import os
 from collections import Counter
@@ -54,7 +54,27 @@ def new_case(
     threads: int | None = None,
     **reading: Unpack[Reading],
 ) -> Path:
-    """Look at the exhibits, and write a case file that says what they hold."""
+    """Write a case file for the examiner to edit, with comments on what each exhibit holds.
+
+    Args:
+        known: One recording of the known speaker, or several.
+        questioned: One questioned recording, or several.
+        output: The case file to write. It must not exist yet.
+        population: The folder or manifest of the relevant population. Without it, the examiner
+            fills that in.
+        title: The case's title; by default the name of the case file's folder.
+        threads: The cores to use; all by default.
+        **reading: `rate` and `encoding`, for audio without a header, and `text_encoding`. They are
+            written into the case file.
+
+    Returns:
+        The path of the case file.
+
+    Raises:
+        InputError: An exhibit or the population cannot be read.
+        UsageError: The output exists already, or its folder does not.
+        UnavailableError: A model that diarization uses is unusable.
+    """
     path = Path(output)
     if os.path.lexists(path) or not path.parent.is_dir():
         raise UsageError("unwritable", f"{path}: name a new file in a folder that exists")

@@ -68,6 +68,7 @@ def choose_population(case: Case, case_path: Path, path: Path) -> Population:
 
 
 def check_returning(path: object, visits: Mapping[str, int], how: str = "") -> None:
+    """Refuse a population in which too few speakers have two or more sessions."""
     if (returning := sum(count > 1 for count in visits.values())) < LEAST_RETURNING:
         raise InputError(
             "bad_population",
@@ -78,7 +79,10 @@ def check_returning(path: object, visits: Mapping[str, int], how: str = "") -> N
 
 
 def _check_sexes(case: Case, path: Path, sexes: set[str]) -> None:
-    """A mix must be the examiner's own statement, not a by-product of another filter."""
+    """Refuse a population of mixed or unknown sex, unless the examiner's filter asks for it.
+
+    A mix must be the examiner's own statement, not a by-product of another filter.
+    """
     keys = {*map(heading, case.filter or ())}
     is_stated = case.filter is not None and (not keys or sexes == {""} or keys & {"sex", "gender"})
     if not is_stated and (len(sexes) > 1 or "" in sexes):
@@ -125,5 +129,5 @@ def _session(utterance: Utterance, folder: Path) -> str:
 
 
 def _within(path: Path, folder: Path) -> str:
-    """As the population itself spells it, wherever that is now."""
+    """Spell a path relative to the population's folder, so that the folder may be moved."""
     return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()

@@ -26,7 +26,10 @@ _LEAST_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Target:
-    """One exhibit's condition. `lengths` has the net seconds of each of its voices."""
+    """An exhibit's condition, and the simulated channel that matches it.
+
+    `lengths` has the net seconds of each of its voices.
+    """
 
     exhibit: Exhibit
     match: MatchedChain
@@ -41,22 +44,29 @@ class Rendered:
 
 @dataclass(frozen=True)
 class Renderer:
+    """Passes the population's speech through simulated channels that match the exhibits."""
+
     detector: VoiceActivityDetector
     noises: Sequence[Array]
     warn: Callable[[str], None]
     threads: int
 
     def pilots(self, sessions: Sequence[Session]) -> list[Array]:
+        """Read a few short clips of the population, on which to tune a simulated channel."""
         some = sessions[:: max(len(sessions) // _PILOTS, 1)][:_PILOTS]
         return [clip for one in some if len(clip := self._read(one, _PILOT_SECONDS))]
 
     def target(self, exhibit: Exhibit, pilots: Sequence[Array]) -> Target:
-        def measure(match: MatchedChain) -> Condition | None:
-            def hear(number: int) -> Speech | None:
-                return self._hear(pilots[number], match, np.random.default_rng(number), np.inf)
+        """Tune a simulated channel until the `pilots` come out in the exhibit's condition."""
 
-            heard = [one for one in map_in_order(hear, range(len(pilots)), self.threads) if one]
-            return median_condition([one.condition for one in heard]) if heard else None
+        def measure(match: MatchedChain) -> Condition | None:
+            def simulate(number: int) -> Speech | None:
+                return self._simulate(pilots[number], match, np.random.default_rng(number), np.inf)
+
+            simulated = [
+                one for one in map_in_order(simulate, range(len(pilots)), self.threads) if one
+            ]
+            return median_condition([one.condition for one in simulated]) if simulated else None
 
         track, codec = exhibit.recording.tracks[0], exhibit.entry.codec
         guess = MatchedChain.guess(
@@ -66,11 +76,14 @@ class Renderer:
             0 if codec else track.bit_rate // track.channels,
             is_clipped=exhibit.is_clipped,
         )
-        lengths = [found.seconds for found in exhibit.used]
+        lengths = [voice.seconds for voice in exhibit.used]
         return Target(exhibit, guess.tuned(exhibit.condition, measure), lengths)
 
     def render(self, session: Session, known: Sequence[Target], questioned: Target) -> Rendered:
-        """The two sides overlap, which is harmless: one session's takes never meet in a trial."""
+        """Cut a session into known and questioned takes, in the exhibits' conditions.
+
+        The two sides overlap, which is harmless: one session's takes never meet in a trial.
+        """
         parts = np.array([target.lengths[0] for target in known])
         parts *= min(1, _MOST_SECONDS[True] / parts.sum())
         rng, lengths = (
@@ -84,14 +97,14 @@ class Renderer:
         def cut(lengths: Array, matches: Sequence[MatchedChain], squeeze: bool) -> list[Speech]:
             edges = np.r_[0, np.cumsum(lengths)] * _GROSS * RATE
             edges *= min(1, len(samples) / edges[-1 if squeeze else 1])
-            heard = (
-                self._hear(samples[int(start) : int(end)], match, rng, seconds)
+            simulated = (
+                self._simulate(samples[int(start) : int(end)], match, rng, seconds)
                 for (start, end), match, seconds in zip(
                     pairwise(edges), matches, lengths, strict=True
                 )
                 if end <= len(samples) + 1
             )
-            return [speech for speech in heard if speech]
+            return [speech for speech in simulated if speech]
 
         whole = cut(parts, [target.match for target in known], squeeze=True)
         others = cut(probes, [questioned.match] * count, squeeze=False)
@@ -100,10 +113,10 @@ class Renderer:
     def _read(self, session: Session, seconds: float) -> Array:
         return np.concatenate([np.zeros(0, np.float32), *read_session(session, self.warn, seconds)])
 
-    def _hear(
+    def _simulate(
         self, samples: Array, match: MatchedChain, rng: np.random.Generator, seconds: float
     ) -> Speech | None:
-        """At most `seconds` of net speech."""
+        """Pass samples through a channel, and return up to `seconds` of net speech, or None."""
         if len(samples) < _LEAST_SECONDS * RATE:
             return None
         source = SampleSource("take", match.apply(samples, self.noises, rng)[:, None], RATE)

@@ -75,7 +75,7 @@ def _tippett(axes: Axes, llrs: Array, is_target: Array, case: float | None) -> d
 
 
 def _det(axes: Axes, llrs: Array, is_target: Array, case: float | None) -> dict[str, Any]:
-    """The case is marked by the errors that its own ratio would make as a threshold."""
+    """Draw the DET curve, marked at the errors that the case's ratio would make as a threshold."""
     draw_det([llrs], is_target, axes)
     axes.tick_params(axis="x", rotation=90)
     if case is None:
@@ -86,7 +86,7 @@ def _det(axes: Axes, llrs: Array, is_target: Array, case: float | None) -> dict[
 
 
 def _cross_entropy(axes: Axes, llrs: Array, is_target: Array, case: float | None) -> dict[str, Any]:
-    """The case is marked at the prior odds that its ratio would turn into even ones."""
+    """Draw the empirical cross-entropy, marked at the prior odds that the case's ratio evens."""
     values, rows = np.unique(llrs.round(2), return_inverse=True)
     shares = [np.bincount(rows, own) / own.sum() for own in (is_target, ~is_target)]
     genuine, impostor, posterior = Tally.of(llrs[is_target], llrs[~is_target]).pooled()

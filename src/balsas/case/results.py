@@ -13,6 +13,8 @@ Outcome = Literal["ratio", "unsuitable", "not_validated"]
 
 @dataclass(frozen=True)
 class Flag:
+    """A caveat on a finding, which the report's template puts into words."""
+
     code: str
     subject: str = ""  # an exhibit, or a voice in one
     value: float | None = None
@@ -53,7 +55,7 @@ class Simulation:
 
 @dataclass(frozen=True)
 class CaseValidation(Figures):
-    """Rates are in percent; bounds are natural logarithms."""
+    """A method's performance on the population. Rates are percentages; bounds are natural logs."""
 
     speakers: int
     returning_speakers: int
@@ -72,6 +74,8 @@ class CaseValidation(Figures):
 
 @dataclass(frozen=True)
 class Finding:
+    """The outcome for one questioned exhibit and one method."""
+
     questioned: str  # the exhibit's id
     method: str
     settings: dict[str, Any]
@@ -104,7 +108,10 @@ class PopulationRecord:
 
 @dataclass(frozen=True)
 class CaseResult(Result):
-    """`outcome` and `llr` repeat the main finding, if there is just one questioned exhibit."""
+    """Everything that a case found, as `result.json` holds it.
+
+    `outcome` and `llr` repeat the main finding, if there is just one questioned exhibit.
+    """
 
     format: int
     title: str

@@ -1,4 +1,4 @@
-"""Running a case into a folder that appears whole, and from which the work can be repeated."""
+"""Running a case. Its output folder appears only when complete, and suffices to repeat it."""
 
 import json
 import os
@@ -49,7 +49,23 @@ _LIBRARIES = "numpy", "scipy", "av", "soxr", "soundfile"
 def run_case(
     case: PathLike, output: PathLike, *, threads: int | None = None, progress: Progress = silent
 ) -> CaseResult:
-    """Validate on the population, compare, and write the report to the new folder `output`."""
+    """Validate the method on the case's population, compare the exhibits, and write a report.
+
+    Args:
+        case: The case file, as `new_case` writes it.
+        output: A new or empty folder for the report and all that `verify_case` needs.
+        threads: The cores to use; all by default.
+        progress: Called with a task's name, the steps done and their total.
+
+    Returns:
+        A finding for each questioned exhibit and method. An unsuitable exhibit or a poor validation
+        is an outcome without a ratio, not an error.
+
+    Raises:
+        InputError: The case file, an exhibit, the population or the template is unusable.
+        UsageError: The output exists and is not an empty folder.
+        UnavailableError: The method's network cannot be had.
+    """
     path, output = Path(case), Path(output)
     read = read_case(path)
     recipes, compute = findings.recipes_of(read, path), Compute(count_threads(threads))
@@ -71,7 +87,7 @@ def run_case(
         files = {NETWORK: compute.network, SEGMENTATION: compute.segmentation}
         model_hashes = {name: find_model(file).sha256 for name, file in files.items() if file}
         assert isinstance(screen, Calibrated)
-        heard = findings.examine_exhibits(read, locate, screen, compute.threads)
+        examined = findings.examine_exhibits(read, locate, screen, compute.threads)
         if shared := {one["sha256"] for one in population.files.values()} & {*hashes.values()}:
             name = next(name for name in hashes if hashes[name] in shared)
             raise InputError(
@@ -82,11 +98,11 @@ def run_case(
             clips = read_noises(locate(read.noise), warnings.append)
             write_npz(draft / NOISE, "noise", {}, pack([{"samples": clip} for clip in clips]))
         renderer = Renderer(screen.detector, noises_in(draft), warnings.append, compute.threads)
-        found = findings.find(read, recipes, heard, population, renderer, compute, progress)
+        found = findings.find(read, recipes, examined, population, renderer, compute, progress)
         kept = [_keep(draft, number, *pair, labels) for number, pair in enumerate(found, 1)]
 
         main = kept[0] if len(read.questioned) == 1 else None
-        noticed = [text for one in (*heard.known, *heard.questioned) for text in one.warnings]
+        noticed = [text for one in (*examined.known, *examined.questioned) for text in one.warnings]
         result = CaseResult(
             format=FORMAT,
             title=read.title,
@@ -98,8 +114,8 @@ def run_case(
             propositions=read.propositions.model_dump() if read.propositions else None,
             date=date.today().isoformat(),
             scale=[(limit if limit < np.inf else None, words) for limit, words in read.scale],
-            known=[one.record() for one in heard.known],
-            questioned=[one.record() for one in heard.questioned],
+            known=[one.record() for one in examined.known],
+            questioned=[one.record() for one in examined.questioned],
             population=population.record,
             findings=kept,
             software={
@@ -111,7 +127,9 @@ def run_case(
             network=model_hashes.get(NETWORK),
             noise=read.noise,
             warnings=noticed + sorted(set(warnings)),
-            diarizer=max((one.diarizer for one in (*heard.known, *heard.questioned)), key=len),
+            diarizer=max(
+                (one.diarizer for one in (*examined.known, *examined.questioned)), key=len
+            ),
             segmentation=model_hashes.get(SEGMENTATION),
         )
         _write_json(draft / RESULT, result.to_dict())
@@ -130,7 +148,7 @@ def run_case(
 
 
 def _with_models(compute: Compute, needs_network: bool) -> Compute:
-    """Held to the models that are at hand now, which the folder then carries."""
+    """Pin `compute` to the model files that are at hand now, which the folder then carries."""
     network = find_model().path if needs_network else None
     if not network and models.default_system(compute):
         network = models.network_file(compute)
@@ -141,7 +159,7 @@ def _with_models(compute: Compute, needs_network: bool) -> Compute:
 
 
 def with_networks_in(folder: Path, names: list[str], compute: Compute) -> Compute:
-    """So that each network of the case file is read from its copy in the case's folder."""
+    """Make `compute` read each network that the case file names from its copy in `folder`."""
     copies = (
         folder / f"network-{number}{Path(name).suffix}" for number, name in enumerate(names, 1)
     )
@@ -172,6 +190,8 @@ def hash_outputs(folder: Path) -> dict[str, str]:
 
 @contextmanager
 def _drafting(output: Path) -> Iterator[Path]:
+    """Yield a temporary folder that becomes `output` if the block succeeds."""
+
     def check() -> None:
         if os.path.lexists(output) and not (output.is_dir() and not any(output.iterdir())):
             raise UsageError(
@@ -193,7 +213,7 @@ def _drafting(output: Path) -> Iterator[Path]:
 def _keep(
     draft: Path, number: int, finding: Finding, validated: Validated | None, labels: dict[str, str]
 ) -> Finding:
-    """Its system, its trials as `balsas evaluate` reads them, and its plots."""
+    """Write a finding's folder: its system, plots, and trials as `balsas evaluate` reads them."""
     if validated is None:
         return finding
     (folder := draft / f"finding-{number}").mkdir()
@@ -222,7 +242,7 @@ def _keep(
 
 
 def _places(path: Path, output: Path) -> list[str]:
-    """Where to look for it later: as seen from the output folder, and then where it was."""
+    """List where to look for an input later: relative to the output folder, then absolute."""
     whole = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     same_drive = whole.drive == output.resolve().drive
     return [Path(os.path.relpath(whole, output.resolve())).as_posix()] * same_drive + [str(whole)]

@@ -1,4 +1,4 @@
-"""Fitting a method to the rendered population, with every trial scored by strangers to it."""
+"""Fitting a method's back end to the simulated population, with speaker-disjoint folds."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -48,7 +48,11 @@ def validate(
     voices: int,
     threads: int,
 ) -> Validated:
-    """Each analyser has one band. `background` shaped the methods, and stays out of the trials."""
+    """Fit a recipe's back end, and cross-validate its ratios on the population's trials.
+
+    Each analyser has one band. The `background` speakers shaped the methods, and stay out of the
+    trials.
+    """
     takes = [entry.labels for entry in entries]
     folds = deal_folds([take for take in takes if take.speaker not in background])
     pairs = Trials.of([*_pairs(takes, is_known, folds)], takes, folds)
@@ -74,7 +78,10 @@ def validate(
 def _pairs(
     takes: Sequence[LabelledTake], is_known: Sequence[bool], folds: Mapping[str, int]
 ) -> Iterator[tuple[int, int]]:
-    """Every questioned take against its speaker's other sessions, and against others of its sex."""
+    """Yield the trials as (known, questioned) row numbers.
+
+    Each questioned take meets its speaker's other sessions, and others of its sex and fold.
+    """
     rng = np.random.default_rng(0)
     known = [(row, take) for row, take in enumerate(takes) if is_known[row]]
     for row, probe in enumerate(takes):
@@ -97,7 +104,7 @@ def _score(
     folds: Mapping[str, int],
     analyser: Analyser,
 ) -> tuple[Scoring, Array, Array]:
-    """The stages of the whole population, and each trial's held-out S-norm score and trust."""
+    """Return the scoring fitted on all takes, and each trial's held-out S-norm score and trust."""
     ((band, method),) = analyser.methods.items()
     takes = takes_of(entries, analyser, band)
     if len(usable := [take for take in takes if take]) < len(takes) / 2:

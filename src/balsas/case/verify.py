@@ -74,9 +74,22 @@ def verify_case(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> CaseVerification:
-    """Check the hashes, compare again with the stored system, and validate again from scratch.
+    """Check a case's hashes, compare again with its stored system, and validate it afresh.
 
-    `exhibits` and `population` name where those are now, if they did not move with the folder.
+    Args:
+        folder: A folder that `run_case` wrote.
+        exhibits: The folder where the exhibits are now, if they did not move with the case.
+        population: Where the population is now, if it did not move with the case.
+        threads: The cores to use; all by default.
+        progress: Called with a task's name, the steps done and their total.
+
+    Returns:
+        Whether the case is verified, and each difference. A changed or missing input is a
+        difference, not an error.
+
+    Raises:
+        InputError: The folder is not a case's, or a newer Balsas made it.
+        UnavailableError: A stored system or model cannot be loaded.
     """
     folder = Path(folder)
     inputs = _read(folder / INPUTS, _Inputs)
@@ -128,14 +141,16 @@ def _repeat(
     compute: Compute,
     progress: Progress,
 ) -> Iterator[Difference]:
+    """Run the case again, and yield each way in which it differs from the recorded result."""
     screen = load_system(folder / SCREEN, compute)
     assert isinstance(screen, Calibrated)
-    heard = findings.examine_exhibits(case, places.__getitem__, screen, compute.threads)
+    examined = findings.examine_exhibits(case, places.__getitem__, screen, compute.threads)
     renderer = Renderer(screen.detector, noises_in(folder), lambda _: None, compute.threads)
     recipes = findings.recipes_of(case, folder / CASE)
     compute = with_networks_in(folder, findings.other_networks(recipes), compute)
     again = [
-        f for f, _ in findings.find(case, recipes, heard, population, renderer, compute, progress)
+        f
+        for f, _ in findings.find(case, recipes, examined, population, renderer, compute, progress)
     ]
     if len(again) != len(recorded.findings):
         yield Difference(
@@ -152,8 +167,8 @@ def _repeat(
             )
         elif old.llr is not None and old.validation and old.folder:
             system = load_system(folder / old.folder / SYSTEM, compute)
-            exhibit = next(one for one in heard.questioned if one.id == new.questioned)
-            llr = findings.compare_exhibits(system, old.validation, heard.usable, exhibit).llr
+            exhibit = next(one for one in examined.questioned if one.id == new.questioned)
+            llr = findings.compare_exhibits(system, old.validation, examined.usable, exhibit).llr
             if abs(llr - old.llr) > _TOLERANCE:
                 yield Difference("number", f"{name}: the llr was {old.llr:.3f}, and is {llr:.3f}")
                 continue
@@ -170,7 +185,7 @@ def _repeat(
 def _compare_recorded(
     folder: Path, recorded: CaseResult, places: Mapping[str, Path], compute: Compute
 ) -> Iterator[Difference]:
-    """Each ratio from its stored system, on the speech that the result says was used."""
+    """Check an old-format case: recompute each ratio from its stored system and listed speech."""
     for finding in recorded.findings:
         if finding.llr is None or not finding.validation or not finding.folder:
             continue
@@ -188,14 +203,14 @@ def _compare_recorded(
 def _used_speech(
     places: Mapping[str, Path], detector: VoiceActivityDetector, exhibit: ExhibitRecord
 ) -> dict[str, Speech]:
-    recording, found = read_recording(as_source(places[exhibit.path]), detector), {}
+    recording, used = read_recording(as_source(places[exhibit.path]), detector), {}
     for voice in exhibit.voices:
         if voice.used and (speech := recording.channels[voice.channel]):
             spans = as_played(recording, voice.channel, voice.intervals)
             # A whole channel keeps its last few frames, which its intervals round away.
             is_whole = tuple(spans) == speech.intervals
-            found[voice.name] = speech if is_whole else part_of(speech, spans) or speech
-    return found
+            used[voice.name] = speech if is_whole else part_of(speech, spans) or speech
+    return used
 
 
 def _changed_fit(name: str, old: Finding, new: Finding) -> Iterator[Difference]:
@@ -240,7 +255,7 @@ def _locate(folder: Path, places: list[str]) -> Path:
 
 
 def _among(folder: Path, hashes: Mapping[str, str]) -> dict[str, Path]:
-    """Each exhibit under `folder`: by its name, and of several with that name by its hash."""
+    """Find each exhibit under `folder` by its name, and among files of one name by its hash."""
     files, places = [file for file in folder.rglob("*") if file.is_file()], {}
     for written, sha256 in hashes.items():
         name = written.replace("\\", "/").rpartition("/")[2]

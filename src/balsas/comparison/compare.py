@@ -53,12 +53,43 @@ def compare(
     threads: int | None = None,
     **reading: Unpack[Reading],
 ) -> Comparison:
-    """Weigh one or more `known` recordings of a person against a `questioned` one.
+    """Compute the likelihood ratio that a known person speaks in a questioned recording.
 
-    Each is a path, bytes, a binary file object or `(samples, rate)`. With `text`, the questioned
-    recording must also say that phrase or those digits. The known ones say it too, or else
-    `known_text`. That, `known_speaker` and `known_labels` may be lists with an entry for each.
-    With `force`, several known recordings are pooled even if they do not sound like one person.
+    Each recording is a path, bytes, a binary file object or `(samples, rate)`.
+
+    Args:
+        known: One recording of the person, or several.
+        questioned: The recording in question, which may hold several voices.
+        method: A name from `list_methods`. The default is `neural`, or `gmm-ubm` with a warning if
+            the network cannot be had.
+        system: A system file made by `train`, in place of the shipped one.
+        settings: Changes to the method's settings, by name.
+        network: An ONNX network or its TOML description, in place of the default one.
+        text: A phrase or digits that the questioned recording must also say.
+        known_text: What the known recordings say, if not `text`; one for all, or a list with one
+            each.
+        text_method: The method that checks the words: `dtw` or `hmm`.
+        known_channel: The known speaker's channel, from 0.
+        known_speaker: The known voice's number or label; one for all recordings, or a list with one
+            each.
+        known_labels: An RTTM, TextGrid or Audacity label file; one for all recordings, or one each.
+        questioned_channel: Score only this channel, from 0.
+        questioned_speaker: Score only the voice with this number or label.
+        questioned_labels: An RTTM, TextGrid or Audacity label file that says who talks when.
+        force: Pool the known recordings even if they do not sound like one person.
+        threads: The cores to use; all by default.
+        **reading: `rate` and `encoding`, for audio without a header; `text_encoding`, for lists and
+            label files.
+
+    Returns:
+        The natural-log likelihood ratio `llr`, that of each questioned voice, the recordings'
+        quality measures, and warnings.
+
+    Raises:
+        InputError: A recording is unreadable or has too little speech, the known ones hold several
+            voices, or too much audio is on both sides.
+        UsageError: An option is wrong, or the settings have no calibration.
+        UnavailableError: The network or the system that was asked for cannot be had.
     """
     if not (sources := as_sources(known)):
         raise UsageError("bad_audio_argument", "at least one known recording is needed")
@@ -80,9 +111,9 @@ def compare(
         *analysed_known, analysed = map_in_order(Pending.analyse, pending, compute.threads)
         result = _conclude(opened, analysed_known, analysed, warnings, force)
         # Other voices cannot show that the known speaker is absent, if their words were left out.
-        for one, heard in zip(pending, analysed_known, strict=False) if result.llr < 0 else ():
-            if is_own_speech(one.opened.selector.recording, one.shared, heard.voices[0], opened):
-                raise own_speech_error(heard.name, one.shared)
+        for one, item in zip(pending, analysed_known, strict=False) if result.llr < 0 else ():
+            if is_own_speech(one.opened.selector.recording, one.shared, item.voices[0], opened):
+                raise own_speech_error(item.name, one.shared)
     return result
 
 
@@ -93,7 +124,7 @@ def _conclude(
     with naming(name):
         enrolment = system.enrol(person)
     with naming(questioned.name):
-        probes = [system.prepare(voice) for voice in questioned.features]
+        probes = [system.prepare(features) for features in questioned.features]
         ratios = [system.score([enrolment], probe) for probe in probes]
     scores, llrs, trust, at_bound, shared = np.array(ratios)[..., 0].T
 
@@ -111,21 +142,21 @@ def _conclude(
         )
     speakers = [
         ComparedVoice(
-            found.name,
-            found.speech.channel,
+            voice.name,
+            voice.speech.channel,
             llr,
             score,
-            found.seconds,
-            [*found.speech.intervals],
+            voice.seconds,
+            [*voice.speech.intervals],
             **system.details(enrolment, probe),
         )
-        for found, probe, llr, score in zip(
+        for voice, probe, llr, score in zip(
             questioned.voices, probes, llrs.tolist(), scores.tolist(), strict=True
         )
     ]
     (file,) = questioned.files
     overall = replace(
-        Condition.pooled([voice.condition for voice in questioned.features]),
+        Condition.pooled([features.condition for features in questioned.features]),
         speech_seconds=questioned.spoken_seconds(file.span),
     )
     return Comparison(
@@ -139,7 +170,7 @@ def _conclude(
         known=[
             KnownRecording(
                 **item.facts(own, take.condition),
-                channels=[found.speech.channel for found in item.voices],
+                channels=[voice.speech.channel for voice in item.voices],
                 intervals=item.spoken(own.span),
             )
             for item, take in zip(known, takes, strict=True)

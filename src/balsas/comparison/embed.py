@@ -110,17 +110,20 @@ def embed(
 def _voices(
     system: System, each_voice: bool, numbered: tuple[int, Source]
 ) -> tuple[dict[str, VoiceFeatures] | BalsasError, list[str]]:
+    """Return one recording's features by name, or its error; and any warnings."""
     number, source = numbered
     name = f"<audio {number}>" if source.name.startswith("<") else source.name
     try:
-        heard = open_file(
+        analysed = open_file(
             system, source, Role(Part.SEARCHED if each_voice else Part.KNOWN)
         ).analyse()
         if each_voice:
-            named = zip((f"{name}#{one.name}" for one in heard.voices), heard.features, strict=True)
-            return dict(named), warnings_of(heard.findings)
-        return {name: one_take(name, heard.voices, heard.features, system)}, warnings_of(
-            heard.findings
+            named = zip(
+                (f"{name}#{one.name}" for one in analysed.voices), analysed.features, strict=True
+            )
+            return dict(named), warnings_of(analysed.findings)
+        return {name: one_take(name, analysed.voices, analysed.features, system)}, warnings_of(
+            analysed.findings
         )
     except InputError as error:
         message = error.message

@@ -54,9 +54,42 @@ def evaluate(
     progress: Progress = silent,
     **reading: Unpack[Reading],
 ) -> Evaluation:
-    """Judge score files, methods and trained systems side by side; by default, `neural`.
+    """Measure the error rates and calibration of scores on a list of labelled trials.
 
-    `prior` is minDCF's share of same-speaker trials, and `draws` the size of the bootstrap.
+    Score files, methods, systems and networks are shown side by side. If none is named, `neural` is
+    evaluated.
+
+    Args:
+        trials: A trial list that labels every trial as target or nontarget.
+        scores: Score files for those trials, from any tool.
+        method: Methods to score the trials with.
+        system: Trained systems to score the trials with.
+        network: ONNX networks, or their TOML descriptions, to score the trials with.
+        embeddings: An `.npz` or Kaldi `.ark` file of vectors, in place of audio.
+        plots: A folder in which to draw DET, CMC and Tippett plots.
+        prior: The share of same-speaker trials that minDCF assumes.
+        draws: The size of the bootstrap for confidence intervals; 0 for none.
+        exact: Use 32-bit arithmetic throughout.
+        settings: Changes to the method's settings, by name.
+        text: What the questioned recordings must say, for trials that carry no text.
+        known_text: What the known recordings say, if not `text`.
+        text_method: The method that checks the words: `dtw` or `hmm`.
+        raw: Use the method's own score, not the calibrated llr.
+        audio_root: The folder that the list's paths are relative to; the list's own by default.
+        threads: The cores to use; all by default.
+        progress: Called with a task's name, the steps done and their total.
+        **reading: `rate` and `encoding`, for audio without a header; `text_encoding`, for lists and
+            label files.
+
+    Returns:
+        The EER, minDCF, Cllr and CMC of each set of scores. A trial without a score counts as a
+        rejection.
+
+    Raises:
+        InputError: The list or a score file is unusable, labels are lacking, or no trial could be
+            scored.
+        UsageError: An option is wrong, or the settings have no calibration.
+        UnavailableError: A network or a system cannot be had.
     """
     if not 0 < prior < 1:
         raise UsageError("bad_prior", f"the prior must lie between 0 and 1, not {prior}")

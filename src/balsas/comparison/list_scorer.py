@@ -1,4 +1,4 @@
-"""The trials of a list, with each file analysed once, and again only to leave out shared audio."""
+"""Scoring a trial list. Each file is analysed once, and again only to leave out shared audio."""
 
 import math
 from collections import defaultdict
@@ -42,13 +42,13 @@ class TrialSide(NamedTuple):
 
 @dataclass
 class _AnalysedSide:
-    """A refused side has neither an enrolment nor probes."""
+    """One side's analysis: an enrolment if known, probes if questioned, and neither if refused."""
 
     fingerprint: Fingerprint | None = None
     enrolment: Voiceprint | None = None
     probes: list[Probe] = field(default_factory=list)
     refusal: BalsasError | None = None
-    own_speech: BalsasError | None = None  # if that is what a known side has lost
+    own_speech: BalsasError | None = None  # set if the shared audio is the known speaker's
     findings: list[AudioFinding] = field(default_factory=list)
 
 
@@ -69,7 +69,11 @@ class ListScorer:
     def score(
         self, known: Sequence[tuple[str, Words]], rows_of: Mapping[tuple[str, Words], Sequence[int]]
     ) -> Array:
-        """The value of each trial, or NaN. `known` has each row's known file and its words."""
+        """Return each trial's score, or NaN if it is refused.
+
+        `known` has each row's known file and its words; `rows_of` has the rows of each questioned
+        file and its words.
+        """
         sides = {pair: TrialSide(pair[0], True, pair[1]) for pair in set(known)}
         references = [sides[pair] for pair in known]
         trials = {TrialSide(path, False, words): rows for (path, words), rows in rows_of.items()}
@@ -115,8 +119,8 @@ class ListScorer:
         for side in sorted(set(sides)):
             by_path[side.path].append(side)
         done = map_in_order(self._analyse_file, by_path.values(), self.threads)
-        for heard in tracked(done, len(by_path), task, self.progress):
-            self._analysed |= heard
+        for analysed in tracked(done, len(by_path), task, self.progress):
+            self._analysed |= analysed
 
     def _analyse_file(self, sides: Sequence[TrialSide]) -> dict[TrialSide, _AnalysedSide]:
         path, system = sides[0].path, self.system
@@ -132,26 +136,26 @@ class ListScorer:
 
     def _analyse_side(self, selector: VoiceSelector, role: Role, side: TrialSide) -> _AnalysedSide:
         name, system = selector.recording.name, self.system
-        heard = _AnalysedSide(findings=[*selector.recording.findings])
+        analysed = _AnalysedSide(findings=[*selector.recording.findings])
         try:
-            heard.fingerprint = None if side.without else selector.fingerprint(role)
+            analysed.fingerprint = None if side.without else selector.fingerprint(role)
             shared = Shared(side.without, "the other side of a trial")
             chosen = selector.select(role, shared)
             if role.is_known and is_own_speech(
                 selector.recording, shared, chosen.voices[0], system
             ):
-                heard.own_speech = own_speech_error(name, shared)
+                analysed.own_speech = own_speech_error(name, shared)
             take = one_take(name, chosen.voices, chosen.features, system) if role.is_known else None
             with naming(name):
                 if take:
-                    heard.enrolment = system.enrol(take)
+                    analysed.enrolment = system.enrol(take)
                 else:
-                    heard.probes = [system.prepare(voice) for voice in chosen.features]
-            heard.findings = [one for one in chosen.findings if one.code is not Code.OVERLAP]
+                    analysed.probes = [system.prepare(voice) for voice in chosen.features]
+            analysed.findings = [one for one in chosen.findings if one.code is not Code.OVERLAP]
         except (InputError, UsageError) as error:
             # A traceback, or the error before, would keep the recording's samples alive.
-            heard.refusal = type(error)(error.code, error.message)
-        return heard
+            analysed.refusal = type(error)(error.code, error.message)
+        return analysed
 
     def _score_trials(
         self,
@@ -178,7 +182,7 @@ class ListScorer:
     def _in_common(
         self, references: Sequence[TrialSide], values: Array, trial: tuple[TrialSide, Sequence[int]]
     ) -> dict[int, Common]:
-        """By row, for the trials of one questioned side that share any audio."""
+        """Find the audio that one questioned side shares with its known sides, by trial row."""
         probe, commons = self._analysed[trial[0]].fingerprint, dict[int, Common]()
         held = {
             row: own for row in trial[1] if (own := self._analysed[references[row]].fingerprint)

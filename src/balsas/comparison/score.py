@@ -1,4 +1,4 @@
-"""A value for each trial of a list, with each file analysed once."""
+"""`score`: a value for each trial of a list, with each file analysed once."""
 
 import math
 import os
@@ -49,7 +49,7 @@ class Scores:
 
     @property
     def count(self) -> int:
-        """Of the trials that got a value."""
+        """The number of trials that got a value."""
         return int(np.isfinite(self.values).sum())
 
     def lines(self) -> Iterable[str]:
@@ -94,10 +94,40 @@ def score(
     progress: Progress = silent,
     **reading: Unpack[Reading],
 ) -> Scores:
-    """The llr of each trial in a list's file, or of each (known, questioned) pair of recordings.
+    """Compute the log likelihood ratio of each trial in a list.
 
-    With `raw`, the method's own value instead. The texts are for trials that carry none.
-    Paths are relative to `audio_root`, or else to the list.
+    Args:
+        trials: A trial list or its file, or (known, questioned) pairs of recordings.
+        method: A name from `list_methods`; `neural` by default.
+        system: A system file made by `train`, in place of the shipped one.
+        settings: Changes to the method's settings, by name.
+        network: An ONNX network or its TOML description, in place of the default one.
+        embeddings: An `.npz` or Kaldi `.ark` file of vectors, in place of audio.
+        text: What the questioned recordings must say, for trials that carry no text.
+        known_text: What the known recordings say, if not `text`.
+        text_method: The method that checks the words: `dtw` or `hmm`.
+        raw: Use the method's own score, not the calibrated llr.
+        audio_root: The folder that the list's paths are relative to; the list's own by default.
+        exact: Use 32-bit arithmetic throughout.
+        known_channel: The known speaker's channel, from 0.
+        known_speaker: The known voice's number or label.
+        known_labels: A label file for the known recordings; only RTTM can describe several.
+        questioned_channel: Score only this channel, from 0.
+        questioned_speaker: Score only the voice with this number or label.
+        questioned_labels: A label file for the questioned recordings.
+        threads: The cores to use; all by default.
+        progress: Called with a task's name, the steps done and their total.
+        **reading: `rate` and `encoding`, for audio without a header; `text_encoding`, for lists and
+            label files.
+
+    Returns:
+        The values in the list's order, with NaN for each refused trial, and the reasons. An
+        unusable recording refuses only its own trials.
+
+    Raises:
+        InputError: The list, a label file or the file of vectors is unusable.
+        UsageError: An option is wrong, or the settings have no calibration and `raw` is not set.
+        UnavailableError: The network or the system cannot be had.
     """
     held: dict[str, Source] = {}
     if isinstance(trials, TrialList):
@@ -180,7 +210,7 @@ def _words(
 
 
 def _background(recordings: list[str | Source], warnings: list[str]) -> Iterator[Speech]:
-    """The list's own speech, for settings that need a background model and have none."""
+    """Yield the list's own speech, for settings that need a background model and have none."""
     if len(recordings) < _LEAST_BACKGROUND:
         raise UsageError(
             "not_calibrated",
@@ -194,7 +224,10 @@ def _background(recordings: list[str | Source], warnings: list[str]) -> Iterator
 
 
 def _name_pairs(pairs: list[tuple[AudioInput, AudioInput]]) -> tuple[TrialList, dict[str, Source]]:
-    """Recordings held in memory get names, one for each object however often it occurs."""
+    """Turn pairs of recordings into a trial list, and the in-memory recordings by name.
+
+    Each object in memory gets one name, however often it occurs.
+    """
     names: dict[int, str] = {}
     held: dict[str, Source] = {}
 

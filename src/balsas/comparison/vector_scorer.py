@@ -21,13 +21,13 @@ from balsas.system.voiceprint import Voiceprint
 
 
 def plain_cosine() -> System:
-    """For `--raw`, which takes any vectors."""
+    """Build a system that scores any vectors by their cosine, for `--raw`."""
     method = Vectors().restore({"network": np.array("")}, Band.WIDE, Compute())
     return Raw(Analyser(Vectors(), {Band.WIDE: method}, shipped_detector()))
 
 
 def score_vectors(system: System, path: Path, listed: TrialList) -> tuple[Array, list[BalsasError]]:
-    """The value of each trial, or NaN where a side has no vector; and those refusals."""
+    """Return each trial's value, or NaN where a side has no vector, and the refusals."""
     source = VectorSource.for_system(read_embeddings(path), system)
     values, refusals, rows_of = (
         np.full(len(listed.known), np.nan),

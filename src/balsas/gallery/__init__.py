@@ -1,1 +1,1 @@
-"""Enrolled speakers: adding them, recognising them, and upkeep."""
+"""The gallery of enrolled speakers: enrolment, verification, identification and upkeep."""

@@ -24,20 +24,23 @@ Job = Callable[[], NewTake | None]
 
 
 def enrol_roster(store: Store, path: Path, force: bool, progress: Progress) -> Import:
-    """Each speaker is committed alone, and what is there already is not analysed again."""
+    """Enrol every speaker that a folder or a spreadsheet lists.
+
+    Each speaker is committed alone, and what is there already is not analysed again.
+    """
     refusals: list[BalsasError] = []
     roster, system = read_roster(path, refusals.append), store.system_to_be()
 
     def jobs() -> Iterator[tuple[str, Job]]:
         for name, entry in roster.items():
             yield name, lambda: None  # so that a speaker with nothing new still gets metadata
-            for job in take_jobs(system, _unheard(store, system, name, entry, refusals)):
+            for job in take_jobs(system, _not_enrolled(store, system, name, entry, refusals)):
                 yield name, job
 
     done = run_by_speaker(jobs(), store.compute.threads, refusals)
     enrolled, added, warnings = 0, 0, list[str]()
-    for name, heard in tracked(done, len(roster), "Enrolling", progress):
-        takes, metadata = [take for take, _ in heard], roster[name].metadata
+    for name, analysed in tracked(done, len(roster), "Enrolling", progress):
+        takes, metadata = [take for take, _ in analysed], roster[name].metadata
         try:
             outcome = add_takes(store, system, name, takes, metadata, force=force, partly=True)
         except (InputError, UsageError) as error:
@@ -45,13 +48,15 @@ def enrol_roster(store: Store, path: Path, force: bool, progress: Progress) -> I
             continue
         enrolled, added = enrolled + bool(outcome.added), added + len(outcome.added)
         refusals += outcome.refusals
-        warnings += [*(text for _, own in heard for text in own), *outcome.warnings]
+        warnings += [*(text for _, own in analysed for text in own), *outcome.warnings]
     return Import(system.recipe.name, enrolled, added, sorted(refusals, key=str), warnings)
 
 
 def run_by_speaker(
     jobs: Iterator[tuple[str, Job]], threads: int, refusals: list[BalsasError]
 ) -> Iterator[tuple[str, list[NewTake]]]:
+    """Run the jobs in parallel, and yield each speaker's new takes. Errors go to `refusals`."""
+
     def run(named: tuple[str, Job]) -> tuple[str, NewTake | None]:
         try:
             return named[0], named[1]()
@@ -60,10 +65,10 @@ def run_by_speaker(
             return named[0], None
 
     for name, own in groupby(map_in_order(run, jobs, threads, ahead=8), lambda done: done[0]):
-        yield name, [heard for _, heard in own if heard]
+        yield name, [take for _, take in own if take]
 
 
-def _unheard(
+def _not_enrolled(
     store: Store, system: Routed, name: str, entry: RosterEntry, refusals: list[BalsasError]
 ) -> Sequence[tuple[Source, Role]]:
     held, known = held_hashes(store, name), []
@@ -80,7 +85,10 @@ def _unheard(
 
 
 def _words(system: Routed, text: str) -> Words:
-    """To a free-text method, any text but digits is a transcript, which it does not need."""
+    """Parse a roster's text into words, or return none if the method does not need them.
+
+    To a free-text method, any text but digits is only a transcript.
+    """
     with suppress(UsageError):
         if (words := parse_words(text))[0].isdecimal() or needs_text(system.recipe):
             return words

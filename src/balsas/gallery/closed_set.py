@@ -11,7 +11,10 @@ LEAST_SPEAKERS = 4
 
 
 def decay_rate(cross_scores: Array) -> float:
-    """λ, from each reference's scores against the others. The diagonal is not used."""
+    """Estimate the densities' rate λ from each reference's scores against the others.
+
+    The diagonal of `cross_scores` is not used.
+    """
     count = len(cross_scores)
     if count < LEAST_SPEAKERS:
         message = f"a closed-set ratio needs {LEAST_SPEAKERS} speakers, and there are {count}"
@@ -24,7 +27,7 @@ def decay_rate(cross_scores: Array) -> float:
 
 
 def exponential_llrs(scores: Array, rate: float, *, same_text: bool) -> Array:
-    """2λ(s − (a + b)/2) for each of a recording's scores against all references."""
+    """Turn a probe's scores s against all references into log ratios, 2λ(s − (a + b)/2)."""
     first, second, third = np.sort(scores)[:-4:-1]
     a, b = (first, second) if same_text else ((first + second) / 2, third)
     llrs: Array = 2 * rate * (scores - (a + b) / 2)

@@ -1,4 +1,4 @@
-"""Adding takes to a speaker, and taking them away."""
+"""Adding takes (enrolled recordings) to a speaker, and removing them."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,10 @@ def add_takes(
     force: bool,
     partly: bool = False,
 ) -> Outcome:
-    """All of `takes` or none; with `partly`, those that are not refused."""
+    """Add takes to a speaker, new or old, and recompute the voiceprint.
+
+    If one take is refused, none is added; with `partly`, the others still are.
+    """
     queries = fit.queries_of(system, takes)
 
     def sift(transaction: Transaction | None, view: View | None = None) -> Outcome:
@@ -84,6 +87,7 @@ def add_takes(
 
 
 def check_distinct(transaction: Transaction, name: str, own: str | None = None) -> None:
+    """Refuse a name that differs only in letter case from another speaker's."""
     if (other := speakers.lookalike(transaction, name)) not in (None, own):
         remedy = "use that spelling, or --force if this is another person"
         raise UsageError("name_taken", f"{name!r} differs only in case from {other!r}; {remedy}")
@@ -117,6 +121,7 @@ def _sift(
     view: View | None,
     force: bool,
 ) -> Outcome:
+    """Sort new takes into added and refused ones, and skip audio that is already enrolled."""
     outcome, new = Outcome(list(old)), list[Take]()
     for take in takes:
         if not (same := next((one for one in old + new if fit.is_same_audio(take, one)), None)):
@@ -142,7 +147,7 @@ def _sift(
 def _matching(
     speaker: Speaker, origins: Mapping[str, Mapping[str, list[dict[str, str]]]], wanted: str
 ) -> list[str]:
-    """By the start of its id or hash, or by its file's path."""
+    """Find the one take that `wanted` names: by the start of its id or hash, or by its path."""
     path, start = os.path.abspath(wanted), wanted.strip().lower()  # noqa: PTH100
     found = [
         key

@@ -48,7 +48,7 @@ def is_export(path: Path) -> bool:
 
 
 def export(store: Store, path: Path) -> int:
-    """Returns the number of speakers."""
+    """Write a gallery to a JSON Lines file, and return the number of speakers."""
 
     def read(found: Path) -> None:
         if not is_export(found):
@@ -81,7 +81,10 @@ def export(store: Store, path: Path) -> int:
 
 
 def import_export(store: Store, path: Path, force: bool) -> Import:
-    """New names arrive together or not at all. Then takes are added to names that exist."""
+    """Import an exported gallery.
+
+    New speakers are added together or not at all. Then takes are added to names that exist.
+    """
     with path.open("rb") as file:
         with _parsing(path):
             header = json.loads(file.readline())

@@ -32,7 +32,7 @@ def queries_of(system: Routed, takes: Sequence[Take]) -> dict[str, Probe]:
 def scores_of_takes(
     system: Routed, old: Sequence[Take], new: Sequence[Take], queries: dict[str, Probe]
 ) -> dict[str, float]:
-    """Each new take's score against its speaker. A lone first take has none.
+    """Score each new take against its speaker, by take id. A lone first take gets no score.
 
     A new speaker is defined by the take that most others agree with, and by those others.
     """
@@ -77,6 +77,7 @@ def rival(view: View, name: str, query: Probe, own_score: float | None) -> str |
 
 
 def misfit(take: Take, name: str, is_new: bool, other: str | None) -> InputError:
+    """Build the error for a take that does not sound like its speaker."""
     whom = f"the other recordings given for {name!r}" if is_new else repr(name)
     hint = f", but like {other!r}" if other else ""
     message = f"{name_of(take)}: does not sound like {whom}{hint}; --force enrols it all the same"
@@ -84,7 +85,7 @@ def misfit(take: Take, name: str, is_new: bool, other: str | None) -> InputError
 
 
 def is_same_audio(first: Take, second: Take) -> bool:
-    """Also in another file, or with its only channel named."""
+    """Whether two takes hold the same audio, even from another file or with its channel named."""
     if first.id == second.id:
         return True
     own, other = speakers.stored_parts(first.voice), speakers.stored_parts(second.voice)
@@ -96,6 +97,6 @@ def is_same_audio(first: Take, second: Take) -> bool:
 
 
 def _score(system: Routed, known: Voiceprint | None, query: Probe) -> float:
-    """0 for a pair that the method cannot score, as when their words differ."""
+    """Score one pair, or return 0 if the method cannot, as when their words differ."""
     ratios = known and attempt(lambda one: system.score([one], query), known)
     return float(ratios.score[0]) if ratios else 0.0

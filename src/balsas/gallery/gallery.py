@@ -28,6 +28,7 @@ from balsas.pipeline.systems import Settings
 class Gallery(Store):
     """Enrolled speakers in one file, which the first enrolment makes.
 
+    A speaker has takes, one for each enrolled recording, and a voiceprint made from them all.
     `method`, `system` and `settings` choose a new gallery's system, which it then carries.
     """
 
@@ -48,9 +49,33 @@ class Gallery(Store):
         known_labels: KnownLabels = None,
         **reading: Unpack[Reading],
     ) -> results.Enrolment:
-        """Add a speaker, or takes to one: all of the recordings, or none.
+        """Add a speaker, or more takes to one. Either all recordings are added, or none.
 
-        `text` is what they say, once or for each. With `force`, a take need not fit its speaker.
+        Args:
+            name: The speaker's name.
+            audio: One recording of the speaker, or several.
+            metadata: Keys and values to store with the speaker. An empty value deletes its key.
+            text: What the recordings say; one for all, or a list with one each.
+            force: Accept a take that does not sound like its speaker, and a name that differs from
+                another only in letter case.
+            known_channel: The known speaker's channel, from 0.
+            known_speaker: The known voice's number or label; one for all recordings, or a list with
+                one each.
+            known_labels: An RTTM, TextGrid or Audacity label file; one for all recordings, or one
+                each.
+            **reading: `rate` and `encoding`, for audio without a header; `text_encoding`, for lists
+                and label files.
+
+        Returns:
+            The takes that were added, and the speaker's totals. Audio that is already enrolled is
+            skipped.
+
+        Raises:
+            InputError: A recording is unusable, holds several voices, or does not sound like the
+                speaker.
+            UsageError: The name or an option is wrong, or the gallery has another system than the
+                one asked for.
+            UnavailableError: The gallery is damaged or unwritable, or the network cannot be had.
         """
         name, metadata = clean_name(name), clean_metadata(metadata or {})
         if not (sources := as_sources(audio)):
@@ -62,8 +87,8 @@ class Gallery(Store):
         held = held_hashes(self, name)
         known = [(one, role) for one, role in known if not (role.is_digit and one.sha256() in held)]
         with serial_algebra():
-            heard = analyse_together(system, known, held_takes(self, name), self.compute.threads)
-            takes = [take for take, _ in heard]
+            analysed = analyse_together(system, known, held_takes(self, name), self.compute.threads)
+            takes = [take for take, _ in analysed]
             outcome = enrolment.add_takes(self, system, name, takes, metadata, force=force)
         return results.Enrolment(
             system.recipe.name,
@@ -71,12 +96,24 @@ class Gallery(Store):
             [results.TakeEntry.of(take.id, take.origin) for take in outcome.added],
             len(outcome.held),
             round(sum(take.origin["seconds"] for take in outcome.held), 2),
-            [*(text for _, own in heard for text in own), *outcome.warnings],
+            [*(text for _, own in analysed for text in own), *outcome.warnings],
         )
 
     @announcing
     def prompt(self, name: str) -> results.Prompt:
-        """Random digits for the caller to say. Pass its `prompt` to `verify`."""
+        """Draw random digits for a caller to say. This ends the speaker's earlier prompt.
+
+        Args:
+            name: The speaker whom the caller claims to be.
+
+        Returns:
+            The digits, and a token `prompt` to pass to `verify`, good once within 120 s.
+
+        Raises:
+            InputError: The speaker has enrolled fewer than six different digits.
+            UsageError: The gallery has no such speaker.
+            UnavailableError: The gallery is missing, damaged or unwritable.
+        """
         return verification.prompt(self, clean_name(name))
 
     @announcing
@@ -95,7 +132,31 @@ class Gallery(Store):
         questioned_labels: PathLike | None = None,
         **reading: Unpack[Reading],
     ) -> results.Verification:
-        """Accept or reject a claimed identity, admitting at most `false_accept` of impostors."""
+        """Accept or reject a caller's claim to be an enrolled speaker.
+
+        Args:
+            name: The speaker whom the caller claims to be.
+            audio: The caller's recording.
+            false_accept: The greatest share of impostors to accept, as 0.001 or "0.1%".
+            text: A phrase or digits that the caller must say.
+            prompt: A token from `prompt`, in place of `text`. Any attempt spends it.
+            text_method: The method that checks the words: `dtw` or `hmm`.
+            questioned_channel: Score only this channel, from 0.
+            questioned_speaker: Score only the voice with this number or label.
+            questioned_labels: An RTTM, TextGrid or Audacity label file that says who talks when.
+            **reading: `rate` and `encoding`, for audio without a header; `text_encoding`, for lists
+                and label files.
+
+        Returns:
+            The decision, with its llr, score and threshold, and the reason for a rejection.
+
+        Raises:
+            InputError: The recording is unusable or holds several voices, or the speaker has not
+                enrolled the words.
+            UsageError: The gallery has no such speaker, the prompt is spent or expired, or an
+                option is wrong.
+            UnavailableError: The gallery or the network is missing or damaged.
+        """
         rate = parse_rate(false_accept, "--false-accept")
         choice = choose(questioned_channel, questioned_speaker, questioned_labels)
         with serial_algebra():
@@ -123,9 +184,35 @@ class Gallery(Store):
         questioned_labels: PathLike | None = None,
         **reading: Unpack[Reading],
     ) -> results.Identification:
-        """For each voice, ranked candidates and one name or None.
+        """Name each voice in a recording as an enrolled speaker, or as unknown.
 
-        At most `false_alarm` of the recordings of strangers get a name.
+        Args:
+            audio: The recording, which may hold several voices.
+            top: The number of candidates to list for each voice.
+            false_alarm: The greatest share of strangers' recordings that get a name, as 0.01 or
+                "1%".
+            text: A phrase or digits that the recording must say.
+            text_method: The method that checks the words: `dtw` or `hmm`.
+            closed_set: Presume that the speaker is enrolled, and give the closed-set ratio.
+            same_text: With `closed_set`, use the formula for recordings that all say one text.
+            svm: Rank by SVMs: `one-against-all`, `pairwise` or `tree`.
+            search: How to find candidates: `auto`, `exhaustive`, `index`, `tree` or `tree-svm`.
+            inner_threshold: With the `tree` search, rule out nodes whose cosine is below this.
+            questioned_channel: Score only this channel, from 0.
+            questioned_speaker: Score only the voice with this number or label.
+            questioned_labels: An RTTM, TextGrid or Audacity label file that says who talks when.
+            **reading: `rate` and `encoding`, for audio without a header; `text_encoding`, for lists
+                and label files.
+
+        Returns:
+            For each voice, ranked candidates and one name or None. The result's own `speaker` and
+            `candidates` repeat the strongest answer.
+
+        Raises:
+            InputError: The recording is unusable or only replays enrolled audio, no likely speaker
+                has enrolled the text, or there are too few speakers for `closed_set`.
+            UsageError: The options conflict, or do not suit the gallery's size or method.
+            UnavailableError: The gallery or the network is missing or damaged.
         """
         question = identification.Question(
             top,
@@ -144,11 +231,35 @@ class Gallery(Store):
 
     @announcing
     def rename(self, name: str, new_name: str, *, force: bool = False) -> None:
+        """Give a speaker another name.
+
+        Args:
+            name: The speaker's present name.
+            new_name: The name to give.
+            force: Accept a name that differs from another only in letter case.
+
+        Raises:
+            UsageError: The gallery has no such speaker, or the new name is taken or invalid.
+            UnavailableError: The gallery is missing, damaged or unwritable.
+        """
         upkeep.rename(self, clean_name(name), clean_name(new_name), force)
 
     @announcing
     def remove(self, name: str, *, take: PathLike | None = None) -> results.Removal:
-        """Erase a speaker, or one take: by its id, its hash or its file's path."""
+        """Erase a speaker, or one take. A speaker who loses the last take is erased too.
+
+        Args:
+            name: The speaker's name.
+            take: The take to erase: its id, its hash or its file's path.
+
+        Returns:
+            The takes that were erased, and the number left.
+
+        Raises:
+            UsageError: The gallery has no such speaker, or `take` does not name exactly one.
+            UnavailableError: The gallery is missing, damaged or unwritable, or the network cannot
+                be had.
+        """
         with serial_algebra():
             return enrolment.remove(self, clean_name(name), None if take is None else str(take))
 
@@ -162,7 +273,26 @@ class Gallery(Store):
         progress: Progress = silent,
         **reading: Unpack[Reading],
     ) -> results.Import:
-        """From an export, a folder of speakers' recordings, or a spreadsheet."""
+        """Enrol many speakers at once. What is already enrolled is skipped.
+
+        Args:
+            source: A gallery's export, a folder with a subfolder or a file for each speaker, or a
+                spreadsheet of names and paths.
+            force: As for `enroll`.
+            progress: Called with a task's name, the steps done and their total.
+            **reading: `rate` and `encoding`, for audio without a header; `text_encoding`, for lists
+                and label files.
+
+        Returns:
+            The numbers of speakers and takes added, and the reason for each refused row or
+            recording.
+
+        Raises:
+            InputError: The source is unreadable or damaged, or names no recordings.
+            UsageError: The export has another system than this gallery, or a name that differs from
+                an enrolled one only in letter case.
+            UnavailableError: The gallery is damaged or unwritable, or the network cannot be had.
+        """
         from balsas.gallery import bulk, exchange
 
         with serial_algebra():
@@ -172,7 +302,18 @@ class Gallery(Store):
 
     @announcing
     def export(self, output: PathLike) -> int:
-        """Write everything but the indexes, and return the number of speakers."""
+        """Write everything but the indexes and open prompts to a file for `import_from`.
+
+        Args:
+            output: The JSON Lines file to write. Only an earlier export is overwritten.
+
+        Returns:
+            The number of speakers.
+
+        Raises:
+            UsageError: The output cannot be written.
+            UnavailableError: The gallery is missing or damaged.
+        """
         from balsas.gallery import exchange
 
         return exchange.export(self, Path(output))
@@ -188,7 +329,25 @@ class Gallery(Store):
         audio: PathLike | None = None,
         progress: Progress = silent,
     ) -> results.Import:
-        """A new gallery from the same recordings. Moved ones are looked for under `audio`."""
+        """Make a new gallery, with another system if wanted, from the original recordings.
+
+        Args:
+            output: The new gallery's file. It appears only if every take could be made again.
+            method: A name from `list_methods`; `neural` by default.
+            system: A system file made by `train`, in place of the shipped one.
+            settings: Changes to the method's settings, by name.
+            audio: A folder in which to find moved recordings by their hashes.
+            progress: Called with a task's name, the steps done and their total.
+
+        Returns:
+            The numbers of speakers and takes in the new gallery.
+
+        Raises:
+            InputError: A recording is missing, has changed, or is unusable with the new system.
+            UsageError: The output exists or its folder does not, or the method or settings are
+                wrong.
+            UnavailableError: This gallery is missing or damaged, or the network cannot be had.
+        """
         from balsas.gallery.reenrolment import reenrol
 
         exact, threads = self.compute.exact, self.compute.threads
@@ -200,16 +359,45 @@ class Gallery(Store):
 
     @announcing
     def check(self) -> results.Check:
+        """Read every record, to check that the gallery is sound.
+
+        Returns:
+            The numbers of speakers and takes, and warnings about what is out of date.
+
+        Raises:
+            UnavailableError: The gallery is missing or damaged.
+        """
         return upkeep.check(self)
 
     @announcing
     def reorganize(self) -> results.Reorganisation:
-        """Build the speaker tree and the vector index afresh."""
+        """Build the speaker tree and the vector index afresh.
+
+        Returns:
+            The indexes that the gallery now has, and the tree's depth before and after.
+
+        Raises:
+            UnavailableError: The gallery is missing, damaged or unwritable, or the network cannot
+                be had.
+        """
         with serial_algebra():
             return upkeep.reorganise(self)
 
     @announcing
     def tree(self, *, plot: PathLike | None = None) -> Branch[str]:
+        """Return the speaker tree, which groups similar voices for the `tree` search.
+
+        Args:
+            plot: A `.png`, `.svg` or `.pdf` file in which to draw it.
+
+        Returns:
+            The root, whose leaves are the speakers' names.
+
+        Raises:
+            InputError: The gallery has no speakers.
+            UsageError: The plot cannot be written, or the gallery is too large for a tree.
+            UnavailableError: The gallery or the network is missing or damaged.
+        """
         with serial_algebra():
             found = upkeep.speaker_tree(self)
         if plot is not None:
@@ -220,5 +408,16 @@ class Gallery(Store):
 
     @announcing
     def list(self, name: str | None = None) -> results.Listing:
-        """Every speaker, or one, with their takes."""
+        """List the speakers, with their metadata and takes.
+
+        Args:
+            name: List only this speaker.
+
+        Returns:
+            The speakers in the order of their names, and the gallery's method and system.
+
+        Raises:
+            UsageError: The gallery has no such speaker.
+            UnavailableError: The gallery is missing or damaged.
+        """
         return upkeep.listing(self, None if name is None else clean_name(name))

@@ -39,6 +39,8 @@ _SCHEMES = "one-against-all", "pairwise", "tree"
 
 @dataclass(frozen=True)
 class Question:
+    """The options of one identification, checked against each other."""
+
     top: int
     false_alarm: float
     words: Words
@@ -68,6 +70,7 @@ class Question:
 
 
 def identify(store: Store, source: Source, choice: Choice, question: Question) -> Identification:
+    """Identify each voice, and repeat without any audio that the best candidates enrolled."""
     routed = store.system
     system = with_word_check(routed, question.text_method) if question.words else routed
     caller = open_file(system, source, Role(Part.SEARCHED, question.words, choice))
@@ -98,20 +101,22 @@ def identify(store: Store, source: Source, choice: Choice, question: Question) -
         checked |= names
 
 
-def _identify(store: Store, system: System, heard: Analysed, question: Question) -> Identification:
-    with naming(heard.name):
-        probes = [system.prepare(voice) for voice in heard.features]
+def _identify(
+    store: Store, system: System, analysed: Analysed, question: Question
+) -> Identification:
+    with naming(analysed.name):
+        probes = [system.prepare(one) for one in analysed.features]
 
     def answer(view: View) -> Identification:
         # Every voice is one more chance of a false alarm.
         comparisons = view.state.size * len(probes)
         threshold = partial(Threshold.at, question.false_alarm, comparisons, store.system.own.tail)
-        with naming(heard.name):
+        with naming(analysed.name):
             voices = [
-                _answer(view, system, found, probe, question, threshold)
-                for found, probe in zip(heard.voices, probes, strict=True)
+                _answer(view, system, voice, probe, question, threshold)
+                for voice, probe in zip(analysed.voices, probes, strict=True)
             ]
-        best = max(voices, key=lambda voice: (bool(voice.speaker), _strength(voice)))
+        best = max(voices, key=lambda one: (bool(one.speaker), _strength(one)))
         is_open = not question.closed_set
         return Identification(
             method=system.recipe.name,
@@ -123,9 +128,9 @@ def _identify(store: Store, system: System, heard: Analysed, question: Question)
             search=view.way,
             enrolled=view.state.size,
             voices=voices,
-            warnings=warnings_of(heard.findings),
-            diarizer=heard.diarizer,
-            findings=heard.findings,
+            warnings=warnings_of(analysed.findings),
+            diarizer=analysed.diarizer,
+            findings=analysed.findings,
         )
 
     way: Way = "exhaustive" if question.closed_set or question.svm else question.search
@@ -136,11 +141,12 @@ def _identify(store: Store, system: System, heard: Analysed, question: Question)
 def _answer(
     view: View,
     system: System,
-    found: Voice,
+    voice: Voice,
     probe: Probe,
     question: Question,
     threshold: Callable[[Strangers | None], Threshold],
 ) -> IdentifiedVoice:
+    """Rank the candidates for one voice, and name the best if it reaches the threshold."""
     count = max(question.top, _WORD_CHECKS) if question.words else question.top
     if question.closed_set or question.svm:
         from balsas.gallery import published
@@ -166,10 +172,10 @@ def _answer(
     elif not least.accepts(candidates[0].score) and not question.closed_set:
         reason = reason_for_refusal(max(candidate.score for candidate in candidates))
     return IdentifiedVoice(
-        found.name,
-        found.speech.channel,
-        round(found.seconds, 2),
-        [*found.speech.intervals],
+        voice.name,
+        voice.speech.channel,
+        round(voice.seconds, 2),
+        [*voice.speech.intervals],
         None if reason else candidates[0].name,
         reason,
         None if question.closed_set else least.score,
@@ -181,7 +187,7 @@ def _answer(
 def _with_words(
     view: View, checked: System, probe: Probe, candidates: list[Candidate], question: Question
 ) -> list[Candidate]:
-    """Those who have enrolled the words, scored as `verify` would score them."""
+    """Rescore the candidates as `verify` would, dropping those who have not enrolled the words."""
 
     def rescore(candidate: Candidate) -> Candidate:
         takes = speakers.takes_of(view.transaction, speakers.find(view.transaction, candidate.name))

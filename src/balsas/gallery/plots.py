@@ -18,7 +18,7 @@ def plot_tree(path: Path, tree: Branch[str]) -> None:
     lines: list[list[tuple[float, float]]] = []
 
     def place(node: Branch[str] | str, level: int) -> float:
-        """Its height."""
+        """Lay out a node and its subtree, and return its vertical position."""
         if isinstance(node, str) or level == depth:
             text = node if isinstance(node, str) else f"[{len(node.leaves())} speakers]"
             labels.append((level, text[:_LABEL_CHARACTERS]))

@@ -13,7 +13,10 @@ LENGTH = 6
 
 
 def issue(transaction: Transaction, speaker: Speaker, digits: Sequence[str]) -> tuple[str, str]:
-    """A token, and its digits. None repeats: a doubled digit is often said as one long one."""
+    """Store a new prompt for a speaker, and return its token and its digits.
+
+    No digit repeats: a doubled digit is often said as one long one.
+    """
     token, now = secrets.token_hex(8), time.time()
     drawn = " ".join(secrets.SystemRandom().sample(digits, LENGTH))
     # One at a time, so that a caller cannot collect many and answer the one that suits.
@@ -24,6 +27,7 @@ def issue(transaction: Transaction, speaker: Speaker, digits: Sequence[str]) -> 
 
 
 def redeem(transaction: Transaction, speaker: Speaker, token: str) -> str:
+    """Spend a token, and return its digits. An expired or unknown token is refused."""
     delete = "DELETE FROM prompts WHERE token = ? AND speaker = ? AND expires >= ? RETURNING digits"
     if token.isascii():
         row = token.strip().lower(), speaker.id, time.time()

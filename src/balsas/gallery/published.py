@@ -1,4 +1,4 @@
-"""The published decisions that weigh all of a gallery's speakers against each other."""
+"""Published decision rules that score all of a gallery's speakers: closed set, and SVMs."""
 
 from dataclasses import replace
 
@@ -22,6 +22,7 @@ _MOST_TAKES = 5  # of each speaker, for the machines
 
 
 def in_closed_set(view: View, query: Probe, same_text: bool, top: int) -> list[Candidate]:
+    """Rank the speakers, with the closed-set log ratio as each one's llr."""
     _check_size(view, "--closed-set")
     rate = view.remembered("decay", lambda: decay_rate(_cross_scores(view)))
     ranking = _complete(view, view.score(None, query))
@@ -33,7 +34,7 @@ def in_closed_set(view: View, query: Probe, same_text: bool, top: int) -> list[C
 
 
 def by_machines(view: View, query: Probe, scheme: Scheme, top: int) -> list[Candidate]:
-    """The machines rank; the calibrated score still decides whether the winner is accepted."""
+    """Rank the speakers by SVMs. The calibrated score still decides if the winner is accepted."""
     _check_size(view, "--svm")
     if not view.state.size:
         return []
@@ -58,13 +59,13 @@ def _complete(view: View, ranking: Ranking) -> Ranking:
 
 
 def _takes(view: View) -> list[list[Take]]:
-    """Each speaker's, in the order of their voiceprints' ids."""
+    """Return each speaker's takes, in the order of their voiceprints' ids."""
     owners = speakers.owners(view.transaction, sorted(view.roster()))
     return [speakers.takes_of(view.transaction, owner) for owner in owners]
 
 
 def _cross_scores(view: View) -> Array:
-    """A row for each reference's voiceprint, and a column for each one's speech."""
+    """Score all speakers against each other: a row for each voiceprint, a column for each probe."""
     system = view.finder.store.system
     known = [voiceprint for _, voiceprint in sorted(view.roster().items())]
     probes = (system.prepare(pooled(system, own)) for own in _takes(view))

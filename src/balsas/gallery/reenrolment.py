@@ -38,7 +38,7 @@ def reenrol(
     audio: Path | None,
     progress: Progress,
 ) -> Import:
-    """`output` appears only when every take has been made again."""
+    """Enrol all of a gallery's takes in a new one, which appears only if every take succeeds."""
     if output.exists() or not output.parent.is_dir():
         raise UsageError("unwritable", f"{output}: name a new file in a folder that exists")
     with old.database.reading() as transaction:
@@ -61,12 +61,12 @@ def reenrol(
             system, added, warnings = new.system_to_be(), 0, list[str]()
             new.make(system)
             done = run_by_speaker(jobs(), new.compute.threads, refusals)
-            for name, heard in tracked(done, len(people), "Enrolling", progress):
+            for name, analysed in tracked(done, len(people), "Enrolling", progress):
                 if refusals:
                     raise InputError(refusals[0].code, f"{refusals[0]}; nothing was written")
-                takes, metadata = [take for take, _ in heard], people[name][0].metadata
+                takes, metadata = [take for take, _ in analysed], people[name][0].metadata
                 added += len(add_takes(new, system, name, takes, metadata, force=True).added)
-                warnings += [text for _, own in heard for text in own]
+                warnings += [text for _, own in analysed for text in own]
         publish(draft, output)
     return Import(system.recipe.name, len(people), added, [], warnings)
 
@@ -74,6 +74,7 @@ def reenrol(
 def _again(
     system: Routed, key: str, origin: Origin, by_hash: Callable[[], dict[str, Path]]
 ) -> NewTake:
+    """Make a take again from its original recording, with the same choice of speech."""
     with reading_as(origin.get("reading", {})):
         sources = [_locate(file, by_hash) for file in origin["files"]]
     choice, chosen = Choice(), origin["chosen"]

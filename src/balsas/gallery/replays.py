@@ -21,9 +21,11 @@ _REPLAYED_SECONDS = 2.5
 def compare_audio(
     where: str, takes: Sequence[Take], caller: Opened
 ) -> tuple[Shared, list[AudioFinding], bool]:
-    """What to leave out of the call, whether it is a whole take, and whether it replays one.
+    """Look for enrolled audio in a call, by its fingerprint.
 
-    `where` names the takes in messages. Those from before fingerprints were kept are passed over.
+    Returns the stretches to leave out of the call, a finding if it is a copy of a whole take, and
+    whether it replays one. `where` names the takes in messages. Takes from before fingerprints were
+    kept are passed over.
     """
     held = [take.audio for take in takes if take.audio]
     references = [audio.fingerprint for audio in held]
@@ -44,7 +46,7 @@ def compare_audio(
 
 
 def is_brief_replay(takes: Sequence[Take], caller: Opened) -> bool:
-    """A few seconds through a poor line, which `compare_audio` can miss."""
+    """Whether a call replays a few seconds through a poor line, which `compare_audio` can miss."""
     held, said = (take.audio.fingerprint for take in takes if take.audio), bool(caller.role.words)
     return any(is_excerpt(one, caller.fingerprint, same_words=said) for one in held)
 

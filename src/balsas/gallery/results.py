@@ -119,7 +119,7 @@ class IdentifiedVoice(DiarizedSpeaker):
 
 @dataclass(frozen=True)
 class Identification(Result):
-    """`speaker` and `candidates` are those of the voice with the strongest answer."""
+    """The answer for each voice. `speaker` and `candidates` repeat the strongest of them."""
 
     method: str
     speaker: str | None

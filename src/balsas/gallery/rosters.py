@@ -26,7 +26,7 @@ class RosterEntry:
 
 
 def read_roster(path: Path, refuse: Callable[[InputError], None]) -> dict[str, RosterEntry]:
-    """A bad row goes to `refuse`, and the rest are read."""
+    """Read each speaker's recordings and metadata. A bad row goes to `refuse`, and is skipped."""
     table = manifest_in(path) if path.is_dir() else path
     if not (roster := _from_table(table, refuse) if table else _from_folder(path)):
         raise InputError("bad_list", f"{path}: names no recordings, or has a fault in every row")
@@ -34,7 +34,7 @@ def read_roster(path: Path, refuse: Callable[[InputError], None]) -> dict[str, R
 
 
 def _from_folder(folder: Path) -> dict[str, RosterEntry]:
-    """A folder for each speaker, or a file."""
+    """Read a roster from a folder that has a subfolder or a file for each speaker."""
     roster: dict[str, RosterEntry] = defaultdict(RosterEntry)
     for file in recordings_under(folder):
         first, *deeper = file.relative_to(folder).parts
@@ -46,7 +46,10 @@ def _from_folder(folder: Path) -> dict[str, RosterEntry]:
 
 
 def _from_table(path: Path, refuse: Callable[[InputError], None]) -> dict[str, RosterEntry]:
-    """Other columns become metadata. A speaker's different values are all kept."""
+    """Read a roster from a spreadsheet.
+
+    Other columns become metadata. A speaker's different values are all kept.
+    """
     roster: dict[str, RosterEntry] = defaultdict(RosterEntry)
     values: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     table = read_table(path, _REQUIRED, _rename)

@@ -53,7 +53,7 @@ class Speaker(NamedTuple):
 
 
 class TakeAudio(NamedTuple):
-    """What recognises a take's sound, should it be played again."""
+    """A take's audio fingerprint and speech times, kept to detect a replay."""
 
     fingerprint: Fingerprint  # of its whole recording
     enrolled: Array  # the starts and ends, in seconds, of the speech that the take is made of
@@ -61,6 +61,8 @@ class TakeAudio(NamedTuple):
 
 @dataclass(frozen=True)
 class Take:
+    """One enrolled recording: where it came from, and the features of its voice."""
+
     id: str
     origin: dict[str, Any]
     voice: VoiceFeatures
@@ -133,7 +135,7 @@ def lookalike(transaction: Transaction, name: str) -> str | None:
 
 
 def owners(transaction: Transaction, keys: Sequence[int]) -> list[Speaker]:
-    """Of these voiceprints, in their order."""
+    """Return the speakers of these voiceprints, in the same order."""
     where = "voiceprint IN (SELECT value FROM json_each(?))"
     found = {one.voiceprint: one for one in _speakers(transaction, where, json.dumps(keys))}
     if len(found) != len(keys):
@@ -142,7 +144,7 @@ def owners(transaction: Transaction, keys: Sequence[int]) -> list[Speaker]:
 
 
 def everyone(transaction: Transaction) -> Iterator[tuple[Speaker, list[tuple[str, Any, int]]]]:
-    """By name, with the id, the origin and the arrays' row of each take."""
+    """Yield the speakers in name order, each with the (id, origin, arrays' row) of every take."""
     rows = transaction.execute(
         "SELECT s.id, name, metadata, voiceprint, t.id, origin, arrays FROM speakers s "
         "JOIN takes t ON speaker = s.id ORDER BY name, t.rowid"

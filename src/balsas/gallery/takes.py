@@ -37,29 +37,29 @@ _FEWEST_DIGITS = 4  # in a take of their own
 
 
 def take_jobs(system: Routed, known: Known) -> list[Callable[[], NewTake]]:
-    """A take for each recording, or for each round of files of single digits."""
+    """Return a job that makes a take for each recording, or each round of single-digit files."""
     paths = {source.name: _origin_path(source) for source, _ in known}
 
-    def hear(open_it: Callable[[], Opened]) -> NewTake:
+    def analyse(open_it: Callable[[], Opened]) -> NewTake:
         return _as_take(paths, open_it().analyse())
 
-    return [partial(hear, job) for job in _opening_jobs(system, known)]
+    return [partial(analyse, job) for job in _opening_jobs(system, known)]
 
 
 def analyse_together(
     system: Routed, known: Known, held: Sequence[Take], threads: int
 ) -> list[NewTake]:
-    """The same takes, without any announcement that they share with each other or with `held`."""
+    """Make the takes of `take_jobs`, less any announcement shared with each other or `held`."""
     paths = {source.name: _origin_path(source) for source, _ in known}
     opened = list(map_in_order(lambda job: job(), _opening_jobs(system, known), threads))
 
-    def hear(pending: Pending) -> NewTake:
+    def analyse(pending: Pending) -> NewTake:
         if pending.opened.role.words:  # leaving anything out would lose some
             return _as_take(paths, pending.opened.analyse())
         repeated = pending.repeated | compare_audio("an enrolled take", held, pending.opened)[0]
         return _as_take(paths, replace(pending, repeated=repeated).analyse())
 
-    return list(map_in_order(hear, pair_off(opened, []), threads))
+    return list(map_in_order(analyse, pair_off(opened, []), threads))
 
 
 def held_takes(store: Store, name: str) -> list[Take]:
@@ -75,7 +75,7 @@ def _opening_jobs(system: Routed, known: Known) -> Iterator[Callable[[], Opened]
 
 
 def held_hashes(store: Store, name: str) -> set[str]:
-    """Of the recordings that are enrolled whole under this name."""
+    """Return the hashes of the recordings that are enrolled whole under this name."""
     if not store.database.exists():
         return set()
     with store.database.reading() as transaction:
@@ -84,7 +84,10 @@ def held_hashes(store: Store, name: str) -> set[str]:
 
 
 def _rounds(known: Known) -> list[Known]:
-    """The first file of each digit, then the second, so that they can be checked as takes."""
+    """Group single-digit files into rounds: the first file of each digit, then the second.
+
+    Each round becomes a take, so that it can be checked against the others.
+    """
     rounds: dict[int, list[tuple[Source, Role]]] = defaultdict(list)
     said: dict[Words, set[str]] = defaultdict(set)
     for source, role in (one for one in known if one[1].is_digit):
@@ -98,7 +101,7 @@ def _rounds(known: Known) -> list[Known]:
 
 
 def take_id(content: str, choice: object = None) -> str:
-    """A recording's own hash, unless a part of it was chosen or several were joined."""
+    """Derive a take's id from its recording's hash, and from any choice or joining of audio."""
     whole = content if choice is None else f"{content} {choice}"
     return (whole if len(whole) == 64 else hashlib.sha256(whole.encode()).hexdigest())[:16]
 
@@ -108,7 +111,10 @@ def name_of(take: Take) -> str:
 
 
 def pooled(system: Routed, takes: Sequence[Take], *, worded: bool = False) -> VoiceFeatures:
-    """Free speech and given words do not mix: those of one kind, or else the others."""
+    """Pool the features of the takes with given words if `worded`, else of the free-speech ones.
+
+    The two kinds never mix. If there is none of the wanted kind, the others are used.
+    """
     own = [take for take in takes if bool(take.words) == worded] or takes
     return system.pool([take.voice for take in sorted(own, key=lambda take: take.id)])
 
@@ -122,30 +128,30 @@ def voiceprint_of(system: Routed, takes: Sequence[Take]) -> Voiceprint:
     return replace(voiceprint, shift=shared_words_shift(system))
 
 
-def _as_take(paths: Mapping[str, str], found: Analysed) -> NewTake:
-    system, is_chosen = found.opened.selector.system, found.opened.role.choice != Choice()
-    name = found.name
-    voice = one_take(name, found.voices, found.features, system)
-    if found.files[0].words:
+def _as_take(paths: Mapping[str, str], analysed: Analysed) -> NewTake:
+    system, is_chosen = analysed.opened.selector.system, analysed.opened.role.choice != Choice()
+    name = analysed.name
+    voice = one_take(name, analysed.voices, analysed.features, system)
+    if analysed.files[0].words:
         with naming(name):
             system.enrol(voice)  # while it is still clear which take cannot hold its words
-    spans = [[one.speech.channel, [*map(list, one.speech.intervals)]] for one in found.voices]
-    chosen = spans if is_chosen and len(found.files) == 1 else None
+    spans = [[one.speech.channel, [*map(list, one.speech.intervals)]] for one in analysed.voices]
+    chosen = spans if is_chosen and len(analysed.files) == 1 else None
     origin = {
         "files": [
             {"path": paths[file.name], "sha256": file.sha256, "words": [*file.words]}
-            for file in found.files
+            for file in analysed.files
         ],
         "chosen": chosen,
         "seconds": round(voice.condition.speech_seconds, 2),
-        "diarizer": found.diarizer,
+        "diarizer": analysed.diarizer,
         "reading": {key: current_reading().get(key) for key in ("rate", "encoding")},
         "added": datetime.now(UTC).isoformat(timespec="seconds"),
     }
-    enrolled = np.array([span for one in found.voices for span in one.speech.intervals])
-    audio = speakers.TakeAudio(found.opened.fingerprint, enrolled)
-    take = Take(take_id(found.opened.content, chosen), origin, voice, audio)
-    return take, warnings_of(found.findings)
+    enrolled = np.array([span for one in analysed.voices for span in one.speech.intervals])
+    audio = speakers.TakeAudio(analysed.opened.fingerprint, enrolled)
+    take = Take(take_id(analysed.opened.content, chosen), origin, voice, audio)
+    return take, warnings_of(analysed.findings)
 
 
 def _origin_path(source: Source) -> str:

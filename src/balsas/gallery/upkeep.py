@@ -47,7 +47,7 @@ def rename(store: Store, old: str, new: str, force: bool) -> None:
 
 
 def check(store: Store) -> Check:
-    """Reads every record. Damage is an error."""
+    """Read every record of a gallery, and raise UnavailableError if any is damaged."""
     with store.database.reading() as transaction:
         store.check_systems(transaction)
         people, takes, lacking = 0, 0, []

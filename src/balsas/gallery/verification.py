@@ -55,7 +55,7 @@ def verify(
     system: System = (
         routed if token is None and text is None else with_word_check(routed, text_method)
     )
-    if token is not None:  # spent before anything is heard, so that no failure gives it back
+    if token is not None:  # spent before any audio is decoded, so that no failure gives it back
         with store.database.writing() as transaction:
             text = prompts.redeem(transaction, speakers.named(transaction, name), token)
     words = () if text is None else parse_words(str(text))
@@ -70,16 +70,16 @@ def verify(
     shared, copies, is_replay = compare_audio(f"the enrolment of {name!r}", takes, caller)
     is_replay = is_replay or (not shared and is_brief_replay(takes, caller))
     try:
-        found = None if is_replay else caller.analyse(shared)
+        analysed = None if is_replay else caller.analyse(shared)
     except InputError as error:
         if error.code != "shared_audio":
             raise
-        found = None
+        analysed = None
     recording = caller.selector.recording
-    if found is None or is_own_speech(recording, shared, found.voices[0], system):
+    if analysed is None or is_own_speech(recording, shared, analysed.voices[0], system):
         findings = [*recording.findings, *copies, *shared.findings(source.name)]
         return _replayed(routed, name, false_accept, findings)
-    voice = one_take(source.name, found.voices, found.features, system, caller.role.side)
+    voice = one_take(source.name, analysed.voices, analysed.features, system, caller.role.side)
 
     def with_strangers(view: View) -> tuple[Voiceprint, Strangers]:
         key = speakers.named(view.transaction, name).voiceprint
@@ -108,16 +108,16 @@ def verify(
         extrapolated=threshold.is_extrapolated,
         says_text=says_text,
         speech_seconds=round(voice.condition.speech_seconds, 2),
-        warnings=warnings_of(found.findings),
-        diarizer=found.diarizer,
-        findings=found.findings,
+        warnings=warnings_of(analysed.findings),
+        diarizer=analysed.diarizer,
+        findings=analysed.findings,
     )
 
 
 def _replayed(
     system: Routed, name: str, false_accept: float, findings: list[AudioFinding]
 ) -> Verification:
-    """Audio that was enrolled is no evidence either way, so its ratio is 1."""
+    """Build the rejection of a replay. Enrolled audio is no evidence, so its ratio is 1."""
     threshold = Threshold.at(false_accept, 1, system.own.tail)
     return Verification(
         method=system.recipe.name,
@@ -138,7 +138,10 @@ def _replayed(
 
 
 def worded_enrolment(checked: System, takes: Sequence[Take], words: Words) -> Voiceprint:
-    """From the takes whose words are known. `checked` is a system with a check of the words."""
+    """Make a voiceprint from the takes whose words are known, which must cover `words`.
+
+    `checked` is a system with a check of the words.
+    """
     own = sorted((take for take in takes if take.words), key=lambda take: take.id)
     if missing := sorted(set(words) - {word for take in own for word in take.words}):
         cause = f"has no take that says {' '.join(missing)!r}; enrol one with --text"

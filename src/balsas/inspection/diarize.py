@@ -44,10 +44,28 @@ def diarize(
     threads: int | None = None,
     **reading: Unpack[Reading],
 ) -> Diarization:
-    """Find the voices, or the given number of `speakers`, and their turns.
+    """Find who spoke when in a recording.
 
-    `output` is a label file, `plot` a picture, and `export` a folder for each voice's audio.
-    `exact` changes nothing: it is always on.
+    Args:
+        audio: The recording.
+        speakers: The number of speakers, if it is known.
+        channel: Diarize only this channel, from 0.
+        method: `neural` or `gmm-ubm`. The default is `neural`, or `gmm-ubm` with a warning if the
+            network cannot be had.
+        output: A label file to write: `.rttm`, `.TextGrid`, `.txt` (Audacity) or `.json`.
+        plot: A `.png`, `.svg` or `.pdf` file in which to draw the timeline.
+        export: A folder in which to write each voice's audio as a WAV file.
+        exact: Changes nothing: 32-bit arithmetic is always used here.
+        threads: The cores to use; all by default.
+        **reading: `rate` and `encoding`, for audio without a header.
+
+    Returns:
+        The voices, named `voice-N`, their turns, any overlaps, and the files written.
+
+    Raises:
+        InputError: The recording is unreadable, or has too little speech.
+        UsageError: An option is wrong, or an output cannot be written.
+        UnavailableError: A model that was asked for is missing or unusable.
     """
     if speakers is not None and not 1 <= speakers <= MAX_SPEAKERS:
         raise UsageError("bad_speaker", f"speakers must be 1 to {MAX_SPEAKERS}, not {speakers}")
@@ -66,19 +84,19 @@ def diarize(
     voices, findings = analysis.voices, [*recording.findings, *analysis.findings]
     if speakers and len(voices) != speakers:
         warnings.append(f"{source.name}: {len(voices)} voices were found, not {speakers}")
-    found = [
+    diarized = [
         DiarizedSpeaker(one.name, one.speech.channel, one.seconds, _turns(one, voices, recording))
         for one in voices
     ]
     for own, spans in analysis.unnamed.items() if speakers is None else ():
-        found.append(DiarizedSpeaker(f"voice-{len(found) + 1}", own, 0.0, bridged(spans)))
-    turns = [Turn(*span, one.name, one.channel) for one in found for span in one.intervals]
+        diarized.append(DiarizedSpeaker(f"voice-{len(diarized) + 1}", own, 0.0, bridged(spans)))
+    turns = [Turn(*span, one.name, one.channel) for one in diarized for span in one.intervals]
     result = Diarization(
         method=system.recipe.name,
         path=source.name,
         sha256=source.sha256(),
         seconds=round(recording.seconds, 3),
-        speakers=found,
+        speakers=diarized,
         turns=sorted(turns, key=lambda turn: turn.start),
         written=[],
         warnings=warnings + warnings_of(findings),
@@ -123,13 +141,13 @@ def _check_outputs(output: PathLike | None, plot: PathLike | None, export: PathL
 
 
 def _read_own(path: Path) -> None:
-    """Labels that a person has named are work that must not be lost."""
+    """Refuse to overwrite a label file in which a person has named the speakers."""
     if not all(label.speaker.startswith("voice-") for label in read_labels(path)):
         raise UsageError("unwritable", str(path))
 
 
 def _turns(voice: Voice, voices: list[Voice], recording: Recording) -> list[Interval]:
-    """With short pauses bridged, unless another voice of its channel starts in them."""
+    """Return a voice's turns, bridging short pauses unless a voice of its channel starts there."""
     rivals = (
         one for one in voices if one is not voice and one.speech.channel == voice.speech.channel
     )

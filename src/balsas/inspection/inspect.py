@@ -16,7 +16,7 @@ from balsas.formats.files import PathLike
 
 @dataclass(frozen=True)
 class Measures:
-    """The estimates are None where there is no speech to make them from."""
+    """Net speech and quality measures. The estimates are None where there is no speech."""
 
     speech_seconds: float
     bandwidth_hz: float | None
@@ -34,7 +34,7 @@ class ChannelReport(Measures):
 
 @dataclass(frozen=True)
 class Inspection(Measures, Result):
-    """Its own measures are those of the channel with the most speech."""
+    """A recording's format and measures. Its own are those of the channel with most speech."""
 
     path: str
     sha256: str
@@ -56,9 +56,23 @@ def inspect(
     at: float | None = None,
     **reading: Unpack[Reading],
 ) -> Inspection:
-    """Format, net speech and condition. A recording without speech is reported, not refused.
+    """Measure a recording's format, net speech and quality.
 
-    `plot` names a picture of the analysis, which looks closely at the second `at`.
+    A recording without speech is reported, not refused.
+
+    Args:
+        audio: The recording.
+        plot: A `.png`, `.svg` or `.pdf` file in which to draw the analysis.
+        at: The time, in seconds, that the plot shows in detail; by default the first speech.
+        **reading: `rate` and `encoding`, for audio without a header.
+
+    Returns:
+        The container, codec, rate, length and clipping, and each channel's speech intervals,
+        bandwidth, SNR and reverberation.
+
+    Raises:
+        InputError: The recording cannot be read.
+        UsageError: The plot cannot be written, or its `at` lies outside the recording.
     """
     source = as_source(audio)
     with serial_algebra():

@@ -29,7 +29,7 @@ _PUBLISHED = GroupDelay(**GroupDelay.presets["published"])
 
 
 def portray(recording: Recording, speech: Speech | None, at: float | None) -> Portrait:
-    """The whole waveform, and a closer look at a few seconds: around `at`, or the first speech."""
+    """Measure the whole waveform, and in detail a few seconds around `at` or the first speech."""
     if at is not None and not 0 <= at <= recording.seconds:
         message = f"{recording.name}: lasts {recording.seconds:.1f} s, so it has no moment {at:g} s"
         raise UsageError("bad_time", message)
@@ -59,19 +59,19 @@ def portray(recording: Recording, speech: Speech | None, at: float | None) -> Po
     is_speech = mask_of(runs, len(samples) // HOP)
     frames = windowed_frames(samples, RATE)
 
-    heard = classifier_input(Block(samples, mel_energies(samples), is_speech, is_speech), band)
+    inputs = classifier_input(Block(samples, mel_energies(samples), is_speech, is_speech), band)
     classes = np.where(
-        is_speech[: len(heard)], shipped_classifier(band).classify(heard), NON_SPEECH
+        is_speech[: len(inputs)], shipped_classifier(band).classify(inputs), NON_SPEECH
     )
     analysis = FrameAnalysis(samples, band)
     pitch = np.where(is_speech, analysis.pitch(), np.nan)[: len(frames)]
     formants = np.where(np.isnan(pitch)[:, None], np.nan, analysis.resonances())
-    loudness = np.where(classes == VOC, heard[:, 0], heard[:, 0] - 100)[: len(frames)]
+    loudness = np.where(classes == VOC, inputs[:, 0], inputs[:, 0] - 100)[: len(frames)]
     chosen = (
         loudness.argmax() if at is None else min(round((at - start) * FRAME_RATE), len(frames) - 1)
     )
 
-    found = speech and attempt(_PUBLISHED.restore({}, band, Compute()).extract, speech)
+    features = speech and attempt(_PUBLISHED.restore({}, band, Compute()).extract, speech)
     shape = _PUBLISHED.bins, len(WIDTH_EDGES) - 1
     even = np.linspace(0, np.pi, shape[0] + 1)
     return Portrait(
@@ -87,7 +87,7 @@ def portray(recording: Recording, speech: Speech | None, at: float | None) -> Po
         classes=classes[: len(frames)],
         class_names=(*CLASSES, "none"),
         closeup=_closeup(frames[chosen], start + chosen / FRAME_RATE, top),
-        peak_counts=found["seconds"].sum(axis=0).reshape(shape) if found else np.zeros(shape),
+        peak_counts=features["seconds"].sum(axis=0).reshape(shape) if features else np.zeros(shape),
         peak_edges_hz=warp_frequency(even, -bark_warp(2 * top)) * top / np.pi,
         peak_width_edges=WIDTH_EDGES,
     )

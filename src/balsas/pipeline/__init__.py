@@ -1,1 +1,1 @@
-"""From a recording to the speech that is compared: one analysis, whatever command follows."""
+"""The steps that all commands share: opening a system, and finding and choosing voices."""

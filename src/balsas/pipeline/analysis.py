@@ -20,14 +20,14 @@ class Analysis:
     voices: list[Voice]  # by channel, and in the order that they first talk
     findings: list[AudioFinding]
     is_segmented: bool = False  # whether overlaps were looked for
-    # By channel, the turns of people who are heard only over another voice, and cannot be compared.
+    # By channel, the turns of people who talk only over another voice, and so cannot be compared.
     unnamed: Mapping[int, list[Interval]] = field(default_factory=dict)
 
 
 def analyse(
     recording: Recording, channels: Sequence[Speech], split: Split, count: int | None = None
 ) -> Analysis:
-    """Part the `channels` into voices, or into `count` of them, and number those."""
+    """Diarize the `channels` with `split`, and number the voices. `count` fixes how many."""
     partings = {one.channel: split(one, count if len(channels) == 1 else None) for one in channels}
     voices = [voice for parting in partings.values() for voice in parting.voices]
     if not voices:
@@ -35,19 +35,23 @@ def analyse(
     if len(channels) > 1:
         voices = without_repeats(voices, Fingerprint.of(channels))
         voices = _counted(voices, channels, split, count) if count else voices
-    heard = sorted({voice.speech.channel for voice in voices})
+    with_voices = sorted({voice.speech.channel for voice in voices})
     return Analysis(
         [replace(one, name=f"voice-{n}") for n, one in enumerate(voices, 1)],
-        [one for own in heard for one in overlap_findings(recording, own, partings[own].overlaps)],
+        [
+            one
+            for own in with_voices
+            for one in overlap_findings(recording, own, partings[own].overlaps)
+        ],
         any(parting.is_segmented for parting in partings.values()),
-        {own: partings[own].unnamed for own in heard if partings[own].unnamed},
+        {own: partings[own].unnamed for own in with_voices if partings[own].unnamed},
     )
 
 
 def overlap_findings(
     recording: Recording, channel: int, overlaps: list[Interval] | None
 ) -> list[AudioFinding]:
-    """`overlaps` is None if they could not be looked for."""
+    """Report a channel's overlapped speech. `overlaps` is None if it could not be looked for."""
     if overlaps is None:
         return [AudioFinding(Code.OVERLAP_UNCHECKED, recording.name)]
     seconds = round(sum(end - start for start, end in overlaps), 2)
@@ -55,7 +59,10 @@ def overlap_findings(
 
 
 def usable_speech(recording: Recording, channel: int | None) -> list[Speech]:
-    """The chosen channel, or every distinct one, if it holds enough speech for a number."""
+    """Return the speech of the chosen channel, or of each distinct one that has enough to score.
+
+    Raises InputError if none has enough.
+    """
     name, found = recording.name, recording.distinct
     if channel is not None:
         if not 0 <= channel < len(recording.channels):
@@ -79,18 +86,18 @@ def usable_speech(recording: Recording, channel: int | None) -> list[Speech]:
 def _counted(
     voices: list[Voice], channels: Sequence[Speech], split: Split, count: int
 ) -> list[Voice]:
-    """With a given count over several channels, the one with the most voices makes it up."""
-    found = {
+    """Bring the voices of several channels to `count`, by diarizing the most crowded one again."""
+    by_channel = {
         whole.channel: (own, whole)
         for whole in channels
         if (own := [voice for voice in voices if voice.speech.channel == whole.channel])
     }
-    if count <= len(found):  # the rest leaks in from other channels
-        return [max(own, key=lambda one: _seconds(one.speech)) for own, _ in found.values()]
+    if count <= len(by_channel):  # the rest leaks in from other channels
+        return [max(own, key=lambda one: _seconds(one.speech)) for own, _ in by_channel.values()]
     if excess := len(voices) - count:
-        own, whole = max(found.values(), key=lambda pair: (len(pair[0]), _seconds(pair[1])))
-        found[whole.channel] = split(whole, max(len(own) - excess, 1)).voices, whole
-    return [voice for own, _ in found.values() for voice in own]
+        own, whole = max(by_channel.values(), key=lambda pair: (len(pair[0]), _seconds(pair[1])))
+        by_channel[whole.channel] = split(whole, max(len(own) - excess, 1)).voices, whole
+    return [voice for own, _ in by_channel.values() for voice in own]
 
 
 def _seconds(speech: Speech) -> float:

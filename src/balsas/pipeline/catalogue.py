@@ -20,6 +20,11 @@ class MethodEntry(Result):
 
 
 def list_methods() -> list[MethodEntry]:
+    """List the recognition methods.
+
+    Returns:
+        Each method's name, summary, default settings and presets, and whether it is the default.
+    """
     return [
         MethodEntry(
             kind.name, kind.summary, kind.name == DEFAULT, settings_of(kind()), [*kind.presets]
@@ -29,7 +34,14 @@ def list_methods() -> list[MethodEntry]:
 
 
 def fetch_model() -> Path:
-    """Download every model that is not in the cache, and return the default network's path."""
+    """Download the speaker network and the segmentation model, unless they are in the cache.
+
+    Returns:
+        The path of the speaker network.
+
+    Raises:
+        UnavailableError: A model could not be downloaded.
+    """
     paths, failures = [], []
     for model in (download.NETWORK, download.SEGMENTATION):
         try:

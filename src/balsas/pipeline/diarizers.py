@@ -35,7 +35,7 @@ _AXES = "axes"
 
 
 def diarizer_for(system: System, *, exact: bool = False) -> Diarizer:
-    """With `exact` it uses 32 bits, even if the system does not."""
+    """Build a system's diarizer. With `exact` it uses 32 bits, even if the system does not."""
     analyser = _network_analyser(system, exact)
     may_download = network_pooler(system) is not None
     segmenter = partial(models.segmenter, system.analysers[0].compute, may_download=may_download)
@@ -51,7 +51,7 @@ def diarizer_name(system: System, is_segmented: bool) -> str:
 
 
 def reference_system(system: System) -> System:
-    """What best tells whether two takes are one person's: a network, where there is one."""
+    """Choose the system that checks if two takes are one person's: a neural one, if possible."""
     if network_pooler(system):
         return system
     return models.default_system(system.analysers[0].compute) or system
@@ -62,7 +62,7 @@ def network_pooler(system: System) -> ChunkEmbedder | None:
 
 
 def mixture_poolers(system: Calibrated, axes: Arrays) -> dict[Band, Pooler]:
-    """From the background model of a gmm-ubm system, and the axes of voices in each band."""
+    """Build each band's diarization pooler from a gmm-ubm system's UBM and the voices' PCA axes."""
     from balsas.diarization.mixture_pooler import MixturePooler  # the network needs neither
     from balsas.methods.gmm_ubm import SupervectorEmbedder
 
@@ -91,7 +91,10 @@ def _pooler(analyser: Analyser) -> ChunkEmbedder | None:
 
 
 def _network_analyser(system: System, exact: bool) -> Analyser | None:
-    """The system's own if it has the default network, so that one pass serves both."""
+    """Return an analyser with the default network, or None if that is missing.
+
+    It is the system's own where possible, so that one pass serves diarization and scoring.
+    """
     compute = system.analysers[0].compute
     for analyser in system.analysers if compute.exact or not exact else ():
         pooler = _pooler(analyser)
@@ -102,7 +105,10 @@ def _network_analyser(system: System, exact: bool) -> Analyser | None:
 
 
 def _one_person(analyser: Analyser, first: Speech, second: Speech) -> float:
-    """By the shipped back end, so that the voices do not depend on what the user trained."""
+    """Return the log ratio that two stretches of speech are one person's.
+
+    It uses the shipped back end, so that the voices do not depend on what the user trained.
+    """
     backend = Backend.restore(analyser.methods[Band.WIDE], _default_backend())
     calibrator = Calibrated(analyser, {Band.WIDE: backend})
     return calibrator.agreement(calibrator.analyse(first), calibrator.analyse(second))

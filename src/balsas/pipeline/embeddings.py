@@ -42,7 +42,7 @@ def network_of(system: System) -> str:
 def as_embeddings(
     path: Path, names: list[str], voices: Sequence[VoiceFeatures], network: str
 ) -> Embeddings:
-    """With all else that a back end reads of each voice."""
+    """Collect the voices' vectors, with the quality measures and statistics a back end needs."""
     features = [voice.bands[Band.WIDE] for voice in voices]
     extras = {
         key: np.array([one[key] for one in features])
@@ -55,14 +55,14 @@ def as_embeddings(
 
 @dataclass(frozen=True)
 class VectorSource:
-    """Gives the voices of a named recording."""
+    """Looks up a recording's voices, by its name, in a file of vectors."""
 
     embeddings: Embeddings
     is_measured: bool  # whether each vector's duration and channel measures are used
 
     @classmethod
     def for_system(cls, embeddings: Embeddings, system: System) -> Self:
-        """Raises UsageError unless the system was trained on such vectors."""
+        """Wrap vectors for a system. Raises UsageError unless it was trained on such vectors."""
         wanted, method = network_of(system), system.analysers[0].methods[Band.WIDE]
         size = method.parameters().get("dimensions", embeddings.vectors.shape[1])
         if wanted not in ("", embeddings.network) or size != embeddings.vectors.shape[1]:
@@ -73,7 +73,7 @@ class VectorSource:
 
     @property
     def parameters(self) -> Arrays:
-        """What a system that is trained on them must remember."""
+        """The network and dimensions, which a system trained on these vectors stores."""
         network = self.embeddings.network * self.is_measured
         return {
             "network": np.array(network),
@@ -81,7 +81,7 @@ class VectorSource:
         }
 
     def voices(self, *names: str) -> list[VoiceFeatures]:
-        """By the first of `names` that the file has."""
+        """Return the voices stored under the first of `names` that the file has."""
         return [self._voice(row) for row in self.embeddings.rows_of(*names)]
 
     def only_voice(self, *names: str) -> VoiceFeatures:

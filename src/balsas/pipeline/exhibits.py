@@ -39,7 +39,7 @@ class File:
 
 @dataclass(frozen=True)
 class Opened:
-    """A recording whose speech has been found: a file, or several files of single digits."""
+    """A decoded recording with its speech detected: a file, or several files of single digits."""
 
     selector: VoiceSelector
     role: Role
@@ -58,15 +58,18 @@ class Opened:
 
     @property
     def content(self) -> str:
+        """The hashes of its files, joined, which identify its audio."""
         return "".join(file.sha256 for file in self.files)
 
     def analyse(self, shared: Shared | None = None) -> "Analysed":
-        """Its voices, without the `shared` audio."""
+        """Diarize it, select its voices and extract their features, without the `shared` audio."""
         return Analysed(**vars(self.selector.select(self.role, shared or Shared())), opened=self)
 
 
 @dataclass(frozen=True)
 class Analysed(Selection):
+    """A recording's selected voices and their features, with the recording itself."""
+
     opened: Opened
 
     @property
@@ -78,6 +81,7 @@ class Analysed(Selection):
         return self.opened.files
 
     def facts(self, file: File, condition: Condition) -> dict[str, Any]:
+        """Return one file's path, hash, length and quality measures, as a result gives them."""
         if len(self.files) > 1:
             condition = replace(condition, speech_seconds=self.spoken_seconds(file.span))
         measures = {name: round(value, 2) for name, value in asdict(condition).items()}
@@ -88,14 +92,14 @@ class Analysed(Selection):
         return sum(end - start for start, end in self.spoken(span))
 
     def spoken(self, span: Interval) -> list[Interval]:
-        """Within `span` and from its start, with time that the channels share counted once."""
-        spans = np.array([one for found in self.voices for one in found.speech.intervals])
+        """Return the speech intervals within `span`, timed from its start, with channels merged."""
+        spans = np.array([one for voice in self.voices for one in voice.speech.intervals])
         within = frames_of((spans - span[0]).tolist(), round((span[1] - span[0]) * FRAME_RATE))
         return intervals_of(within)
 
 
 def known_jobs(system: System, known: Sequence[tuple[Source, Role]]) -> list[Callable[[], Opened]]:
-    """One for each recording, except that files of single digits share one."""
+    """Return a job that opens each known recording. Files of single digits share one job."""
     digits = [(source, role.words) for source, role in known if role.is_digit]
     if len(digits) < 2:
         return [partial(open_file, system, source, role) for source, role in known]
@@ -106,9 +110,10 @@ def known_jobs(system: System, known: Sequence[tuple[Source, Role]]) -> list[Cal
 def known_person(
     system: System, known: Sequence[Analysed], *, force: bool
 ) -> tuple[list[VoiceFeatures], str, VoiceFeatures]:
-    """Each recording as one take, a name for them in messages, and their one voice.
+    """Pool known recordings into one person's features.
 
-    With `force`, the recordings need not sound like one person.
+    Returns each recording's features, a name for them in messages, and the pooled features. With
+    `force`, the recordings need not sound like one person.
     """
     takes = [one_take(item.name, item.voices, item.features, system) for item in known]
     # By content, so that neither a repeated file nor the order of the files matters.
@@ -116,13 +121,13 @@ def known_person(
         (item.opened.content, item.voices[0].speech.intervals): (item.name, item.voices[0], take)
         for item, take in zip(known, takes, strict=True)
     }
-    names, found, voices = zip(*(distinct[key] for key in sorted(distinct)), strict=True)
-    for name, take in zip(names, voices, strict=True) if len(names) > 1 else ():
+    names, voices, features = zip(*(distinct[key] for key in sorted(distinct)), strict=True)
+    for name, take in zip(names, features, strict=True) if len(names) > 1 else ():
         with naming(name):  # while it is still clear which take cannot be enrolled
             system.enrol(take)
     if not force:
-        check_one_person(names, found, voices, system)
-    return takes, names[0], system.pool(voices)
+        check_one_person(names, voices, features, system)
+    return takes, names[0], system.pool(features)
 
 
 def open_file(system: System, source: Source, role: Role) -> Opened:
@@ -131,7 +136,7 @@ def open_file(system: System, source: Source, role: Role) -> Opened:
 
 
 def open_digits(system: System, digits: Sequence[tuple[Source, Words]]) -> Opened:
-    """One digit is too little to analyse, so files of single digits are heard as one recording."""
+    """Join files of single digits into one recording, since one digit is too little to analyse."""
     distinct = {(words, source.sha256()): source for source, words in digits}
     keys = sorted(distinct)
     clips = [read_digit(distinct[key], key[0]) for key in keys]

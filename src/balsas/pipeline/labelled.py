@@ -1,4 +1,4 @@
-"""The speech that a user's label file points to."""
+"""Selecting speech by a user's label file."""
 
 import unicodedata
 from collections import Counter, defaultdict
@@ -37,7 +37,7 @@ class Labels:
         return cls(Path(path), read_labels(Path(path)), Counter(map(recording_id, set(recordings))))
 
     def doubts(self, recording: Recording) -> list[AudioFinding]:
-        """A renamed file is common, and so is a mix-up."""
+        """Warn if the labels name another recording: renamed files are common, as are mix-ups."""
         meant = self.labels[0].recording
         if self._named(recording) or not meant:
             return []
@@ -45,7 +45,7 @@ class Labels:
         return [AudioFinding(Code.OTHER_LABELS, recording.name, subject=subject)]
 
     def tell_voices(self, speaker: str | None, is_one_person: bool) -> bool:
-        """Whether they say whose speech it is, or only where to listen to the diarizer's voices."""
+        """Whether the labels say whose speech it is, rather than only limit the diarized voices."""
         if speaker is None:
             return is_one_person or any(label.speaker for label in self.labels)
         names = {_plain(name) for label in self.labels for name in (label.speaker, label.text)}
@@ -53,21 +53,24 @@ class Labels:
         return not is_number or bool(names & {_plain(speaker), voice_name(speaker)})
 
     def spans(self, recording: Recording) -> Callable[[int], list[Interval]]:
-        """For a channel, every labelled stretch."""
+        """Return a function that gives every labelled stretch of a channel."""
         labels = self._of(recording)
         return partial(_spans, labels, _by_channel(labels, recording))
 
     def speech_of(
         self, recording: Recording, channels: list[Speech], speaker: str | None
     ) -> list[tuple[str, Speech]]:
-        """Each speaker's speech in each channel, or the chosen one's, less that of the others."""
+        """Return (name, speech) for each speaker, or the chosen one, in each channel.
+
+        Time that is also labelled as another speaker's is left out.
+        """
         labels = self._of(recording)
         groups = defaultdict(list)
         for label in labels:
             groups[_plain(label.speaker)].append(label)
         chosen = list(groups.values()) if speaker is None else [self._choose(groups, speaker)]
         by_channel = _by_channel(labels, recording)
-        length, found = round(recording.seconds * FRAME_RATE) + 1, []
+        length, named = round(recording.seconds * FRAME_RATE) + 1, []
         for whole in channels:
 
             def mask(own: Sequence[Label], channel: int = whole.channel) -> Array:
@@ -81,14 +84,15 @@ class Labels:
                 if own[0].is_tiered and kept.sum() < _TIER_SHARE * frames.sum():
                     kept = frames
                 if part := part_of(whole, intervals_of(kept)):
-                    found.append((speaker or own[0].speaker, part))
-        return found
+                    named.append((speaker or own[0].speaker, part))
+        return named
 
     def _named(self, recording: Recording) -> list[Label]:
         names = recording_id(recording.name), Path(recording.name).name
         return [label for label in self.labels if label.recording in names]
 
     def _of(self, recording: Recording) -> list[Label]:
+        """Return the labels of one recording, and refuse a label file that does not fit it."""
         name, own = recording_id(recording.name), self._named(recording)
         if self.ids[name] > 1:
             raise self._misfit(f"cannot tell apart the recordings that are all called {name!r}")
@@ -119,7 +123,10 @@ class Labels:
 
 
 def _by_channel(labels: Sequence[Label], recording: Recording) -> bool:
-    """Most tools write channel 1 whatever they heard, and a call's two may have been mixed."""
+    """Whether the labels' channel numbers are to be obeyed.
+
+    Most tools write channel 1 whatever the audio had, and a call's two may have been mixed.
+    """
     return len(recording.channels) > 1 and any(label.channel for label in labels)
 
 
@@ -128,7 +135,7 @@ def _spans(labels: Sequence[Label], by_channel: bool, channel: int) -> list[Inte
 
 
 def voice_name(typed: str) -> str:
-    """From "2" or "Voice 2"."""
+    """Normalise a voice's name as typed, such as "2" or "Voice 2", to "voice-2"."""
     return f"voice-{_plain(typed).removeprefix('voice').lstrip('-_ ')}"
 
 

@@ -29,7 +29,10 @@ def network_file(compute: Compute) -> Path | None:
 
 
 def segmentation_file(compute: Compute, *, may_download: bool) -> Path | None:
-    """Whoever names their own copy of the network works offline, and gets no download."""
+    """Return the segmentation model's path, downloading it if allowed, or None if it is missing.
+
+    A user who names their own copy of a model works offline, and gets no download.
+    """
     if compute.is_pinned:
         return compute.segmentation
     with _loading:

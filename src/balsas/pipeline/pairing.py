@@ -15,7 +15,7 @@ from balsas.pipeline.sharing import Shared, is_one_recording
 
 @dataclass(frozen=True)
 class Common:
-    """What a reference and a probe have in common."""
+    """The audio that a reference and a probe have in common, as stretches of each."""
 
     in_reference: Shared
     in_probe: Shared
@@ -39,7 +39,7 @@ class Common:
 
 @dataclass(frozen=True)
 class Pending:
-    """A recording that is ready to be analysed."""
+    """An opened recording, with the shared audio that its analysis is to leave out."""
 
     opened: Opened
     shared: Shared  # with the other side
@@ -47,17 +47,20 @@ class Pending:
     findings: list[AudioFinding]
 
     def analyse(self) -> Analysed:
-        """Excerpts of one known recording may overlap, and are then kept whole."""
-        found = None
+        """Analyse the recording without its shared and repeated audio.
+
+        If that fails, the repeated audio is kept: excerpts of one known recording may overlap.
+        """
+        analysed = None
         if self.repeated:
             with suppress(InputError):
-                found = self.opened.analyse(self.shared | self.repeated)
-        found = found or self.opened.analyse(self.shared)
-        return replace(found, findings=found.findings + self.findings)
+                analysed = self.opened.analyse(self.shared | self.repeated)
+        analysed = analysed or self.opened.analyse(self.shared)
+        return replace(analysed, findings=analysed.findings + self.findings)
 
 
 def pair_off(known: Sequence[Opened], questioned: Sequence[Opened]) -> list[Pending]:
-    """The known recordings, then the questioned ones."""
+    """Find the audio that each recording shares with the others. The known ones come first."""
     across = [in_common(known, probe) for probe in questioned]
     pending = []
     for row, one in enumerate(known):

@@ -26,6 +26,8 @@ class Part(Enum):
 
 @dataclass(frozen=True)
 class Role:
+    """How a recording is to be analysed: its part, its given words, and the user's choice."""
+
     part: Part
     words: Words = ()
     choice: Choice = field(default_factory=Choice)
@@ -40,7 +42,7 @@ class Role:
 
     @property
     def side(self) -> str:
-        """How the options that choose its speech are spelt."""
+        """The prefix of the options that choose its speech: "known" or "questioned"."""
         return "known" if self.is_known else "questioned"
 
     @property

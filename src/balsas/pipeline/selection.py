@@ -1,4 +1,4 @@
-"""Which of a recording's voices the user, or the evidence, points to."""
+"""Selecting among a recording's voices, by the user's choice or by their lengths."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _LISTED_VOICES = 25
 
 @dataclass(frozen=True)
 class Choice:
-    """What the user says about one side's recording."""
+    """The channel, speaker and labels by which the user selects speech in a recording."""
 
     channel: int | None = None
     speaker: str | None = None
@@ -30,15 +30,15 @@ class Choice:
 def choose(
     channel: int | None, speaker: object, labels: PathLike | None, recordings: Iterable[str] = ()
 ) -> Choice:
-    """`recordings` names all those that the same label file is given for."""
+    """Build a `Choice`, reading its label file. `recordings` names all that the file is for."""
     read = None if labels is None else Labels.read(labels, recordings)
     return Choice(channel, None if speaker is None else str(speaker), read)
 
 
 def by_number(recording: Recording, voices: list[Voice], speaker: str) -> Voice:
-    for found in voices:
-        if found.name == voice_name(speaker):
-            return found
+    for voice in voices:
+        if voice.name == voice_name(speaker):
+            return voice
     message = f"{recording.name}: has no voice {speaker!r}, only {_listing(voices)}"
     raise UsageError("bad_speaker", message)
 
@@ -46,9 +46,12 @@ def by_number(recording: Recording, voices: list[Voice], speaker: str) -> Voice:
 def main_voices(
     recording: Recording, voices: list[Voice], side: str
 ) -> tuple[list[Voice], list[AudioFinding]]:
-    """The longest voice of each channel, unless another one there is too long to ignore."""
-    mains = {found.speech.channel: found for found in sorted(voices, key=lambda one: one.seconds)}
-    others = [found for found in voices if found is not mains[found.speech.channel]]
+    """Return the longest voice of each channel, and a finding for each other voice.
+
+    Raises InputError if another voice is too long to ignore.
+    """
+    mains = {voice.speech.channel: voice for voice in sorted(voices, key=lambda one: one.seconds)}
+    others = [voice for voice in voices if voice is not mains[voice.speech.channel]]
     for other in others:
         main = mains[other.speech.channel]
         if other.seconds >= min(
@@ -61,14 +64,15 @@ def main_voices(
 
 
 def long_enough(recording: Recording, voices: Sequence[Voice], where: str) -> list[Voice]:
-    """Those that can be compared, if there are any."""
-    if not (usable := [found for found in voices if found.seconds >= MIN_SPEECH_SECONDS]):
+    """Return the voices that have enough speech to compare. Raises InputError if none has."""
+    if not (usable := [voice for voice in voices if voice.seconds >= MIN_SPEECH_SECONDS]):
         message = f"{recording.name}: under {MIN_SPEECH_SECONDS} s of speech {where}"
         raise InputError("too_short" if voices else "no_speech", message)
     return usable
 
 
 def several(cause: str, options: str, voices: Sequence[Voice]) -> InputError:
+    """Build the error that asks the user to choose one of several voices."""
     return InputError("several_voices", f"{cause}; choose one with {options}: {_listing(voices)}")
 
 

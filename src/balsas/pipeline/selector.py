@@ -1,4 +1,4 @@
-"""A recording heard as a known or a questioned one, with no work done twice."""
+"""Selecting a recording's voices for a role, and extracting their features."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -26,7 +26,7 @@ _NOTHING = Shared()
 
 @dataclass(frozen=True)
 class Selection:
-    """The voices that count in one role."""
+    """The voices that were selected for one role, with their features."""
 
     voices: list[Voice]
     features: list[VoiceFeatures]  # of each
@@ -36,6 +36,8 @@ class Selection:
 
 @dataclass(frozen=True)
 class VoiceSelector:
+    """Selects one recording's voices for any role, and caches diarizations and features."""
+
     system: System
     recording: Recording
     _analyses: dict[object, Analysis] = field(default_factory=dict)
@@ -44,25 +46,28 @@ class VoiceSelector:
     )
 
     def fingerprint(self, role: Role) -> Fingerprint:
-        """Of all the speech in the role's channels, whether or not it is chosen."""
+        """Fingerprint all the speech in the role's channels, whether or not it is chosen."""
         return Fingerprint.of(usable_speech(self.recording, role.choice.channel))
 
     def select(self, role: Role, shared: Shared = _NOTHING) -> Selection:
-        """Voices are numbered in the whole recording; labels and `shared` then narrow them."""
+        """Select the voices for a role, and extract their features.
+
+        Voices are numbered in the whole recording; labels and `shared` then narrow them.
+        """
         recording, choice = self.recording, role.choice
         labels = choice.labels
         is_labelled = labels is not None and labels.tell_voices(choice.speaker, role.is_one_person)
         analysis = self._labelled(role, labels) if labels and is_labelled else self._diarized(role)
-        found = shared.left_of(recording.name, analysis.voices)
+        voices = shared.left_of(recording.name, analysis.voices)
         findings = [*recording.findings, *analysis.findings, *shared.findings(recording.name)]
         findings += labels.doubts(recording) if labels else []
         if role.is_one_person and labels and is_labelled:
-            self._check_one_voice(role, labels, found)
+            self._check_one_voice(role, labels, voices)
         elif role.is_one_person:
-            found, others = main_voices(recording, found, role.side)
+            voices, others = main_voices(recording, voices, role.side)
             findings += others
         analysed, refusals = [], []
-        for one in found:
+        for one in voices:
             try:
                 analysed.append((one, self._features(one.speech).saying(role.words)))
             except InputError as error:
@@ -83,7 +88,7 @@ class VoiceSelector:
         is_parted = bool(choice.speaker) or (
             not role.words and (role.part is not Part.QUESTIONED or one_voice)
         )
-        # A user who points at a voice or a stretch has seen what `diarize` shows.
+        # A user who chooses a voice or a stretch has seen what `diarize` shows.
         as_shown = bool(choice.speaker or choice.labels)
         if (key := (choice.channel, is_parted, as_shown)) not in self._analyses:
             split = partial(self._split, is_parted, as_shown)
@@ -123,16 +128,18 @@ class VoiceSelector:
         usable = long_enough(recording, alone, f"from one voice alone {where}")
         return Analysis(usable, findings, is_segmented)
 
-    def _check_one_voice(self, role: Role, labels: Labels, found: list[Voice]) -> None:
-        if len({one.name for one in found}) > 1:
+    def _check_one_voice(self, role: Role, labels: Labels, voices: list[Voice]) -> None:
+        if len({one.name for one in voices}) > 1:
             cause = f"{labels.path}: names several speakers"
-            raise several(cause, f"--{role.side}-speaker", found)
+            raise several(cause, f"--{role.side}-speaker", voices)
         if not role.words and any(
-            diarizer_for(self.system).has_two_voices(f.speech) for f in found
+            diarizer_for(self.system).has_two_voices(voice.speech) for voice in voices
         ):
             cause = f"{self.recording.name}: what {labels.path} labels holds more than one voice"
-            voices = self._diarized(replace(role, choice=replace(role.choice, speaker=None))).voices
-            raise several(cause, f"narrower labels or --{role.side}-speaker", voices)
+            diarized = self._diarized(
+                replace(role, choice=replace(role.choice, speaker=None))
+            ).voices
+            raise several(cause, f"narrower labels or --{role.side}-speaker", diarized)
 
     def _features(self, speech: Speech) -> VoiceFeatures:
         if (key := (speech.channel, speech.intervals, bool(speech.pooled))) not in self._voices:

@@ -1,4 +1,4 @@
-"""Audio that two recordings have in common is no evidence about either speaker."""
+"""Leaving out audio that two recordings share, since it is no evidence about either speaker."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -23,14 +23,14 @@ _LEAST_SECONDS = 1.0  # of a voice that has lost some
 
 @dataclass(frozen=True)
 class Shared:
-    """What is to be left out of one recording."""
+    """The stretches of one recording that also occur elsewhere, and are to be left out."""
 
     stretches: tuple[Stretch, ...] = ()
-    where: str = ""  # else that audio is, for messages
+    where: str = ""  # where else that audio is, for messages
 
     @classmethod
     def of(cls, stretches: Iterable[Stretch], where: str) -> Self:
-        """A little wider than they were found."""
+        """Build it from matched stretches, widened a little and merged."""
         widened = {
             Stretch(
                 channel,
@@ -57,7 +57,7 @@ class Shared:
         return _spans(self.stretches, channel)
 
     def left_of(self, name: str, voices: Sequence[Voice]) -> list[Voice]:
-        """Each voice without it. Refuses if too little is left of them all."""
+        """Cut the shared audio out of each voice. Refuses if too little is left of them all."""
         left = []
         for voice in voices:
             part = voice.within(outside(self.spans(voice.speech.channel))) if self else voice
@@ -89,7 +89,7 @@ def is_one_recording(reference: Fingerprint, probe: Fingerprint, matches: Sequen
 
 
 def speech_outside(fingerprint: Fingerprint, stretches: Sequence[Stretch]) -> float:
-    """In seconds."""
+    """Return the seconds of a recording's speech that lie outside `stretches`."""
     return (
         sum(
             np.count_nonzero(codes[~frames_of(_spans(stretches, channel), len(codes))])

@@ -28,7 +28,7 @@ AnyStore = TypeVar("AnyStore", bound="Store")
 
 
 class Store:
-    """`method`, `system` and `settings` choose a new one's system; an old one must have it."""
+    """The base of `Gallery` and `Archive`: a file of voiceprints that carries its own system."""
 
     kind: Kind
     starts_quickly = False  # in 32 bits, where this process analyses few recordings itself
@@ -43,6 +43,19 @@ class Store:
         exact: bool = False,
         threads: int | None = None,
     ) -> None:
+        """Name the file, which is opened on first use and made when there is something to keep.
+
+        `method`, `system` and `settings` choose a new file's system. An existing file must have the
+        one that they name.
+
+        Args:
+            path: The file, which need not exist yet.
+            method: A name from `list_methods`; `neural` by default.
+            system: A system file made by `train`, in place of the shipped one.
+            settings: Changes to the method's settings, by name.
+            exact: Use 32-bit arithmetic throughout.
+            threads: The cores to use; all by default.
+        """
         self.path, self.is_exact = Path(path), exact
         self.compute = Compute(count_threads(threads), exact or self.starts_quickly)
         self.database = Database(self.path, self.kind, upgrade_store)
@@ -59,7 +72,7 @@ class Store:
 
     @property
     def system(self) -> Routed:
-        """The one in the file."""
+        """The system stored in the file, loaded on first use."""
         if not self._is_as_asked:
             self.check_asked(self.header(), self.path)
             self._is_as_asked = True
@@ -67,7 +80,7 @@ class Store:
             return self.voiceprints.system
 
     def system_to_be(self) -> Routed:
-        """The one in the file, or else the one that it will be made with."""
+        """Return the file's system, or else the one that the file will be made with."""
         if self.database.exists():
             return self.system
         if not os.access(self.path.parent, os.W_OK):
@@ -78,7 +91,7 @@ class Store:
         return Routed.of(own, router)
 
     def make(self, system: Routed) -> None:
-        """Unless it exists, as when another process was faster."""
+        """Create the file with `system`, unless it exists, as when another process was faster."""
         if not self.database.exists():
             parts = {"system": system.own, "router": system.router}
             self.voiceprints.create({role: system_bytes(one) for role, one in parts.items() if one})
@@ -87,23 +100,25 @@ class Store:
             self.voiceprints.adopt(system)
 
     def check_systems(self, transaction: Transaction) -> None:
+        """Check the database and its stored systems, and raise if either is damaged."""
         self.database.check(transaction)
         for archive in self.voiceprints.archives(transaction).values():
             read_npz(self.path, "system", archive)
 
     def header(self) -> Mapping[str, Any]:
-        """Its system's method, settings and fingerprint, which need no network."""
+        """Read the stored system's method, settings and fingerprint, without loading a network."""
         with self.database.reading() as transaction:
             archive = self.voiceprints.archives(transaction)["system"]
         return read_npz(self.path, "system", archive)[0]
 
     def expect(self, fingerprint: str, whose: str) -> None:
+        """Raise UsageError unless the file's system has this fingerprint, described as `whose`."""
         if (header := self.header())["fingerprint"] != fingerprint:
             own = f"{header['method']} system {header['fingerprint']}"
             raise UsageError("method_mismatch", f"{self.path}: has the {own}, not {whose}")
 
     def check_asked(self, header: Mapping[str, Any], holder: Path) -> None:
-        """That the system in `holder` is the one that the user named, if any."""
+        """Raise UsageError unless the system in `holder` is the one that the user named, if any."""
         method, system, settings = self._asked
         if system:
             named = read_npz(Path(system), "system", current_system(Path(system)))[0]
@@ -117,7 +132,7 @@ class Store:
 def announcing(
     command: Callable[Concatenate[AnyStore, Options], Answer],
 ) -> Callable[Concatenate[AnyStore, Options], Answer]:
-    """Tell the user if the command upgraded the file: among its warnings, or else in the log."""
+    """Decorate a command to report any upgrade of the file, in its warnings or else in the log."""
 
     @wraps(command)
     def run(store: AnyStore, /, *arguments: Options.args, **options: Options.kwargs) -> Answer:

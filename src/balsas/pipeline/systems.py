@@ -71,7 +71,11 @@ def open_system_or_built_in(
     compute: Compute,
     network: PathLike | None = None,
 ) -> tuple[Stored, list[str]]:
-    """For a person who chose nothing, a weaker answer that says so beats none."""
+    """Open a system as `open_system` does, and return it with any warning.
+
+    If the user chose nothing and the network is missing, the built-in method is used: a weaker
+    answer that says so beats none.
+    """
     with naming_remedies():
         try:
             return open_system(method, system, settings, compute, network), []
@@ -90,7 +94,7 @@ def open_raw(
     background: Callable[[], Iterator[Speech]],
     network: PathLike | None = None,
 ) -> System:
-    """A method's own values, with any settings.
+    """Open a system that gives a method's own uncalibrated scores, with any settings.
 
     It keeps a trained system's parameters if it can, and otherwise learns from `background`.
     """
@@ -133,6 +137,7 @@ def open_raw(
 
 @contextmanager
 def naming_remedies(other: str = f"pass --method {BUILT_IN}") -> Iterator[None]:
+    """Add advice to a failed download's error: how to get the network, or to do `other`."""
     try:
         yield
     except HubError as error:
@@ -143,7 +148,7 @@ def naming_remedies(other: str = f"pass --method {BUILT_IN}") -> Iterator[None]:
 def asked_of(
     recipe: AnyRecipe, path: PathLike, method: str | None, settings: Settings | None
 ) -> AnyRecipe:
-    """A system's own settings, with those that were asked for on top."""
+    """Return a system's recipe with the requested settings on top. Another method is refused."""
     if method and (asked := make_recipe(method)).name != recipe.name:
         raise UsageError("method_mismatch", f"{path}: is a {recipe.name} system, not {asked.name}")
     return make_recipe(method or recipe.name, settings, base=settings_of(recipe))
@@ -174,5 +179,5 @@ def _open(path: Path, compute: Compute) -> Stored:
 
 @lru_cache(maxsize=4)
 def _load(path: Path, compute: Compute, *stamps: object) -> Stored:
-    """A program that compares many pairs opens the system once, until a file changes."""
+    """Load a system, cached until a file changes, so that many comparisons open it once."""
     return load_system(path, compute, None if path.parent == FOLDER else current_system(path))

@@ -33,29 +33,29 @@ def least_support(reference: System) -> float:
 
 def one_take(
     name: str,
-    found: Sequence[Voice],
-    voices: Sequence[VoiceFeatures],
+    voices: Sequence[Voice],
+    features: Sequence[VoiceFeatures],
     system: System,
     side: str = "known",
 ) -> VoiceFeatures:
-    """A known recording's channels as one take, provided that they hold one voice."""
+    """Pool a known recording's channels into one take, provided that they hold one voice."""
     with naming(name):
-        if len(found) > 1 and agreements(found, voices, system)[1].min() < _SAME_VOICE_LLR:
+        if len(voices) > 1 and agreements(voices, features, system)[1].min() < _SAME_VOICE_LLR:
             cause = "its channels may hold different voices"
-            raise several(cause, f"--{side}-channel", found)
-        pooled = system.pool(voices)
+            raise several(cause, f"--{side}-channel", voices)
+        pooled = system.pool(features)
     # Two microphones on one occasion are not twice the speech.
-    seconds = max(voice.condition.speech_seconds for voice in voices)
+    seconds = max(voice.condition.speech_seconds for voice in features)
     return replace(pooled, condition=replace(pooled.condition, speech_seconds=seconds))
 
 
 def check_one_person(
-    names: Sequence[str], found: Sequence[Voice], voices: Sequence[VoiceFeatures], system: System
+    names: Sequence[str], voices: Sequence[Voice], features: Sequence[VoiceFeatures], system: System
 ) -> None:
     """Refuse known takes that fall into two groups which do not support one speaker."""
     if len(names) < 2:
         return
-    reference, llrs = agreements(found, voices, system)
+    reference, llrs = agreements(voices, features, system)
     if odd := odd_ones_out(llrs, least_support(reference)):
         rest = [name for row, name in enumerate(names) if row not in odd]
         whom = rest[0] if len(rest) == 1 else "the other known recordings"
@@ -87,21 +87,24 @@ def own_speech_error(name: str, shared: Shared) -> InputError:
 
 
 def agreements(
-    found: Sequence[Voice], voices: Sequence[VoiceFeatures], system: System
+    voices: Sequence[Voice], features: Sequence[VoiceFeatures], system: System
 ) -> tuple[System, Array]:
-    """The best judge at hand, and its log ratio for each pair; the diagonal is infinite."""
+    """Return the reference system, and its log ratio for each pair; the diagonal is infinite."""
     if (reference := reference_system(system)) is not system:
-        voices = [reference.analyse(one.speech) for one in found]
-    llrs = np.full((len(voices), len(voices)), np.inf)
-    for first, second in combinations(range(len(voices)), 2):
+        features = [reference.analyse(one.speech) for one in voices]
+    llrs = np.full((len(features), len(features)), np.inf)
+    for first, second in combinations(range(len(features)), 2):
         llrs[first, second] = llrs[second, first] = reference.agreement(
-            voices[first], voices[second]
+            features[first], features[second]
         )
     return reference, llrs
 
 
 def odd_ones_out(llrs: Array, least: float) -> list[int]:
-    """Those outside the largest group. Two groups join while their mean llr reaches `least`."""
+    """Cluster takes by their llrs, and return the rows outside the largest group.
+
+    Two groups join while their mean llr reaches `least`.
+    """
     groups, sums = [[row] for row in range(len(llrs))], np.where(np.isfinite(llrs), llrs, 0)
     while len(groups) > 1:
         sizes = np.array([*map(len, groups)])

@@ -19,7 +19,10 @@ from balsas.system.shared_words import shipped_shifts
 
 
 def with_word_check(system: System, checker: str | None) -> System:
-    """`checker` names the method that checks the words; by default the system's own, or dtw."""
+    """Wrap a system so that it also checks the spoken words.
+
+    `checker` names the method that does so; by default the system's own, or dtw.
+    """
     from balsas.methods.text.adapter import TextRecipe  # most comparisons have no text
     from balsas.system.prompted import Prompted
 
@@ -34,7 +37,7 @@ def with_word_check(system: System, checker: str | None) -> System:
 
 
 def shared_words_shift(system: System) -> float:
-    """What takes back the likeness of two people who say the same words."""
+    """Return the score offset that cancels what impostors gain by saying the same words."""
     if system.shared_words is not None:
         return system.shared_words
     recipe = system.recipe
@@ -49,7 +52,7 @@ def check_text_method(checker: str | None, is_checking: bool) -> None:
 def words_of_both(
     text: str | None, known_text: str | Sequence[str] | None, known: int
 ) -> tuple[Words, list[Words]]:
-    """What the questioned recording and each of `known` recordings say; nothing if free text."""
+    """Parse the words of the questioned recording and of each known one; empty for free text."""
     texts = one_for_each(known_text, known, "--known-text")
     if text is None:
         if any(texts):

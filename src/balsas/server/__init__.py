@@ -1,1 +1,1 @@
-"""The HTTP API and the workbench: parse, call a workflow, present."""
+"""The HTTP API and its web page, the workbench. Routes parse, call the library, and present."""

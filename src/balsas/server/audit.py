@@ -14,7 +14,7 @@ class Audit:
         self.check()
 
     def check(self) -> None:
-        """Before a change that must not go unrecorded."""
+        """Check that the log is writable, before a change that must not go unrecorded."""
         self._append(b"")
 
     def record(self, event: str, client: str, **facts: object) -> None:
@@ -23,7 +23,7 @@ class Audit:
         self._append(line.encode(), is_change=event != "verify")
 
     def _append(self, line: bytes, *, is_change: bool = False) -> None:
-        """Opened each time, so that the file can be rotated."""
+        """Append to the log. It is opened each time, so that the file can be rotated."""
         try:
             with open(
                 self.path, "ab", 0, opener=lambda name, flags: os.open(name, flags, 0o600)

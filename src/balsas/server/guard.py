@@ -1,4 +1,4 @@
-"""What every request passes before its body is read."""
+"""The checks before a request's body is read: host, origin, token, rate, size and queue."""
 
 import asyncio
 import ipaddress
@@ -102,7 +102,11 @@ class Guard:
             raise RefusalError(503, "busy", "the queue is full; try again shortly", 1)
 
     def _is_own(self, host: str) -> bool:
-        """Only a name can be pointed at this machine by somebody else's page."""
+        """Whether a Host header is one that this server answers to.
+
+        This stops DNS rebinding. Only a name can be rebound by somebody else's page, so an address
+        passes if it is loopback, or if the server is bound to all addresses.
+        """
         with suppress(ValueError):
             if (name := urlsplit(f"//{host}").hostname) in self._hosts:
                 return True
@@ -113,7 +117,7 @@ class Guard:
 
 
 def _impatient(receive: Receive) -> Receive:
-    """An upload that falls silent counts as dropped, and gives up its place in the queue."""
+    """Wrap `receive` so that a stalled upload counts as dropped, and leaves the queue."""
     is_sending = True
 
     async def timed() -> Message:

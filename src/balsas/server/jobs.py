@@ -1,4 +1,4 @@
-"""Long work, one piece at a time, with progress and a way to cancel."""
+"""Background jobs, run one at a time, with progress and a way to cancel."""
 
 import logging
 import secrets
@@ -52,7 +52,7 @@ class Jobs:
         self._pool, self._lock = ThreadPoolExecutor(1), Lock()
 
     def start(self, work: Callable[[Job], Any], finish: Callable[[], object]) -> Status:
-        """`finish` is called whatever becomes of the job."""
+        """Queue a job, and return its status. `finish` is called whatever becomes of the job."""
         self.sweep()
         job = Job(Status(key := secrets.token_hex(12)), self._scratch / key)
         with self._lock:
@@ -72,7 +72,7 @@ class Jobs:
         return job
 
     def cancel(self, key: str) -> Status:
-        """It stops at its next step. One that got to its end stays done, but loses its result."""
+        """Stop a job at its next step. One that got to its end stays done, but loses its result."""
         job = self.get(key)
         job.cancelled.set()
         if job.future and not job.future.cancel():
@@ -82,6 +82,7 @@ class Jobs:
         return job.status
 
     def sweep(self) -> None:
+        """Forget the jobs that ended long ago, or beyond the most that are kept."""
         with self._lock:
             ended = [(job.ended, key) for key, job in self._jobs.items() if job.ended]
             for age, (when, key) in enumerate(sorted(ended, reverse=True)):

@@ -1,4 +1,4 @@
-"""How much the server takes on."""
+"""The server's limits on size, request rate and failed verifications."""
 
 import math
 import time
@@ -23,7 +23,7 @@ class Limits:
 
 @dataclass
 class RateLimit:
-    """A bucket for each address, which holds two seconds' worth."""
+    """A token-bucket rate limit for each address, which allows a burst of two seconds' worth."""
 
     rate: float
     _full_at: dict[str, float] = field(default_factory=dict)
@@ -40,7 +40,7 @@ class RateLimit:
 
 @dataclass
 class Failures:
-    """After a few rejections of one name, each further attempt waits twice as long."""
+    """Back-off for verification: after a few rejections of a name, each wait is twice as long."""
 
     _recent: dict[str, tuple[int, float]] = field(default_factory=dict)
     _lock: Lock = field(default_factory=Lock)

@@ -50,5 +50,5 @@ def refusal(error: BalsasError) -> Response:
 
 
 def returning(model: Any) -> dict[int | str, dict[str, Any]]:
-    """For the OpenAPI schema."""
+    """Declare a route's result type for the OpenAPI schema."""
     return {200: {"model": model}}

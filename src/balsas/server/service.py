@@ -56,7 +56,7 @@ class Service:
     async def answer(
         self, form: BaseModel | None, work: Callable[[Uploads], Any], job: bool = False
     ) -> Response:
-        """Now, or with `job` as a job."""
+        """Run `work` in a thread and respond with its result, or with `job` start it as a job."""
 
         def as_told(uploads: Uploads) -> Any:
             with reading_as(form.reading if isinstance(form, Files) else {}):
@@ -77,6 +77,8 @@ class Service:
         return await asyncio.wrap_future(self.pool.submit(run))
 
     def start(self, form: BaseModel | None, work: Callable[[Uploads, Job], Any]) -> Response:
+        """Start `work` as a background job, and respond with 202 and the job's status."""
+
         def run(job: Job) -> Any:
             try:
                 job.progress("Analysing", 0, 0)

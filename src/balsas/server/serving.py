@@ -44,7 +44,33 @@ def serve(
     exact: bool = False,
     threads: int | None = None,
 ) -> None:
-    """Serve until interrupted. The token is `BALSAS_TOKEN`, or else a new one that is printed."""
+    """Serve the HTTP API and the workbench until interrupted.
+
+    The access token is `BALSAS_TOKEN`, or else a new one that is printed.
+
+    Args:
+        gallery: The gallery's file, which is made if it does not exist.
+        host: The address to listen on.
+        port: The port to listen on.
+        archive: An archive to offer for searching.
+        populations: The population folders that cases may use, by name.
+        method: The method of a new gallery, and of comparisons and cases that name none.
+        system: A trained system for a new gallery, and for comparisons that name no method.
+        allow_hosts: Host names to answer to, besides `localhost` and `host`.
+        certificate: A TLS certificate's file, to serve HTTPS.
+        key: The file of that certificate's private key.
+        audit: The audit log; by default the gallery's path with `.audit.jsonl` added.
+        limits: Limits on uploads, request rate, queue and jobs.
+        exact: Use 32-bit arithmetic throughout for the gallery.
+        threads: The cores to use; all by default.
+
+    Raises:
+        InputError: A population cannot be read.
+        UsageError: A population's name, the certificate or the key is unusable, or the gallery has
+            another system than the one asked for.
+        UnavailableError: The port, the gallery, the archive, the audit log or the network cannot be
+            had.
+    """
     limits, given = limits or Limits(), os.environ.get("BALSAS_TOKEN", "").strip()
     token = given or secrets.token_urlsafe(32)
     named = {name: Path(folder).resolve() for name, folder in (populations or {}).items()}
@@ -57,7 +83,7 @@ def serve(
         searched.system  # noqa: B018  (fail now, not at the first search)
     opened = Gallery(gallery, method=method, system=system, exact=exact, threads=threads)
     with ExitStack() as stack:
-        tracker = stack.enter_context(_listen(host, port))
+        server_socket = stack.enter_context(_listen(host, port))
         opened.make(opened.system_to_be())
         for store in (opened, searched) if searched else (opened,):
             tell_notices(store)
@@ -98,13 +124,13 @@ def serve(
             raise UsageError(
                 "bad_option", f"--certificate or --key is unusable: {error}"
             ) from error
-        _announce(tracker, bool(certificate), None if given else token)
-        uvicorn.Server(config).run([tracker])
+        _announce(server_socket, bool(certificate), None if given else token)
+        uvicorn.Server(config).run([server_socket])
 
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        tracker = socket.create_server(
+        server_socket = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         )
     except (OSError, OverflowError, TypeError) as error:
@@ -112,12 +138,12 @@ def _listen(host: str, port: int) -> socket.socket:
             "port_unavailable", f"cannot listen on {host}:{port}: {error}"
         ) from error
     # Or each answer's body would wait 40 ms for the acknowledgement of its headers.
-    tracker.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return tracker
+    server_socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return server_socket
 
 
-def _announce(tracker: socket.socket, is_secure: bool, token: str | None) -> None:
-    host, port = tracker.getsockname()[:2]
+def _announce(server_socket: socket.socket, is_secure: bool, token: str | None) -> None:
+    host, port = server_socket.getsockname()[:2]
     address = f"{'https' if is_secure else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/"
     print(f"Serving {address}", flush=True)
     if token:

@@ -21,7 +21,7 @@ _NAME_CHARACTERS = 60
 
 
 class Uploads(ExitStack):
-    """It takes the files over from the request, so that a job can outlive it."""
+    """A request's uploaded files, taken over from it so that a job can outlive the request."""
 
     def __init__(self, files: Iterable[UploadFile], scratch: Path, most_seconds: float) -> None:
         super().__init__()
@@ -36,7 +36,7 @@ class Uploads(ExitStack):
         return MediaSource(name_of(upload), self._files[id(upload)].read(), self._most_seconds)
 
     def saved(self, upload: UploadFile | None, within: str = "labels") -> Path | None:
-        """For what a workflow reads by its path."""
+        """Save an upload to disk and return its path, for code that reads a file by its path."""
         if upload is None:
             return None
         place = self.folder / within
@@ -54,13 +54,13 @@ class Uploads(ExitStack):
         return self._folder
 
     def plain(self, error: BalsasError) -> BalsasError:
-        """Without the server's own paths."""
+        """Strip the server's own paths from an error's message."""
         error.message = error.message.replace(f"{self._folder}{os.sep}", "")
         return error
 
 
 def name_of(upload: UploadFile) -> str:
-    """A label for messages, and a hint at a headerless format. It is never a path."""
+    """Make a safe name for an upload, never a path: for messages, and to hint at a raw format."""
     last = re.split(r"[/\\]", upload.filename or "")[-1]
     name = re.sub(r"[\x00-\x1f\ud800-\udfff]", "_", last)[-_NAME_CHARACTERS:]
     return name if name.strip(". ") else "upload"
@@ -68,7 +68,7 @@ def name_of(upload: UploadFile) -> str:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """This server's own. What a killed one left behind is removed first."""
+    """Yield this server's temporary folder, after removing any that a killed server left."""
     with claimed_folder(Path(tempfile.gettempdir()), _PREFIX) as folder:
         (scratch := folder / "uploads").mkdir()
         yield scratch

@@ -23,7 +23,7 @@ Examples = dict[Band, list[tuple[Array, Array]]]
 def label_frames(
     sessions: Sequence[Session], detector: VoiceActivityDetector, progress: Progress
 ) -> Examples:
-    """The classifier's input and its model-made labels, for a little of every session."""
+    """Force-align a little of every session, and return (input, frame labels) pairs by band."""
     aligner = Aligner()
     examples: Examples = {band: [] for band in Band}
     chosen = [u for session in sessions for u in session.utterances[:_UTTERANCES_EACH] if u.text]

@@ -1,4 +1,4 @@
-"""A population rendered once and analysed by every method that is being trained."""
+"""Augmenting a population once, and extracting features for every method being trained."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -66,7 +66,7 @@ def analyse_population(
 def takes_of(
     entries: Sequence[AnalysedTake], analyser: Analyser, band: Band
 ) -> list[LabelledTake | None]:
-    """One for each entry; None where the method has nothing of it in this band."""
+    """Return each entry as a labelled take of one method and band, or None if it has none."""
     return [
         replace(
             entry.labels,

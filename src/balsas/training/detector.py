@@ -29,7 +29,7 @@ def draw_scenes(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> dict[str, list[Scene]]:
-    """Scenes by the one class of recorded noise they may hold, so that a class can be left out."""
+    """Simulate training scenes, grouped by their one class of noise so that one can be held out."""
     classes = sorted(noises)
 
     def draw(seed: int) -> Scene:
@@ -65,14 +65,14 @@ def _batches(
 
 
 def _ripple(rng: np.random.Generator) -> Array:
-    """A fresh smooth frequency response for each scene, so that none is learnt by heart."""
+    """Draw a smooth random frequency response for each scene, so that none is learnt by heart."""
     shapes = np.cos(np.outer(np.arange(6), np.tile(np.linspace(0, np.pi, BINS), 2)))
     ripple: Array = (rng.normal(0, 0.06, (_BATCH, 1, 6)) @ shapes).astype(np.float32)
     return ripple
 
 
 def _loss_gradient(is_speech: Array, quality: Array, outputs: Array) -> Array:
-    """Cross-entropy for speech, and a Huber loss for quality wherever there is speech."""
+    """The gradient of a cross-entropy for speech, plus a Huber loss for quality during speech."""
     gradient = np.empty_like(outputs)
     gradient[..., 0] = (1 + np.tanh(outputs[..., 0] / 2)) / 2 - is_speech
     errors = np.nan_to_num(outputs[..., 1:] - quality[:, None]).clip(-1, 1)

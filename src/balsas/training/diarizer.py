@@ -36,7 +36,7 @@ from balsas.system.voiceprint import Probe
 from balsas.training.takes import Augmenter, Session, read_session
 
 _CONVERSATIONS = 1000
-_TALKERS = (1, 1, 1, 2, 2, 2, 3, 4, 5, 6)
+_SPEAKER_COUNTS = (1, 1, 1, 2, 2, 2, 3, 4, 5, 6)
 _AMPLE = 5  # utterances in a session
 _AXES, _AXIS_TAKES = 128, 2
 _CLOSEST_PAIRS = 3  # at each step, the pairs that a decision is really about
@@ -75,9 +75,12 @@ def fit_calibrators(
     threads: int,
     progress: Progress,
 ) -> dict[str, ClusterCalibration]:
-    """`poolers` holds the network's, and the built-in one for each band."""
+    """Fit a cluster calibration for each pooler, on simulated conversations.
 
-    def hear(number: int) -> dict[str, Example]:
+    `poolers` holds the network's, and the built-in one for each band.
+    """
+
+    def simulate(number: int) -> dict[str, Example]:
         rng = np.random.default_rng(number)
         chosen = _choose_speakers(sessions, number % 3 == 0, rng)
         voices = [np.concatenate(read_session(session, augmenter.warn)) for session in chosen]
@@ -103,17 +106,17 @@ def fit_calibrators(
         }
 
     examples = defaultdict(list)
-    heard = map_in_order(hear, range(_CONVERSATIONS), threads)
-    for found in tracked(heard, _CONVERSATIONS, "Conversations", progress):
+    simulated = map_in_order(simulate, range(_CONVERSATIONS), threads)
+    for found in tracked(simulated, _CONVERSATIONS, "Conversations", progress):
         for name, example in found.items():
             examples[name].append(example)
     return {
-        name: fit_judge(own, NETWORK_TUNING if name == NETWORK else BUILT_IN_TUNING)
+        name: fit_cluster_calibration(own, NETWORK_TUNING if name == NETWORK else BUILT_IN_TUNING)
         for name, own in examples.items()
     }
 
 
-def fit_judge(examples: Sequence[Example], tuning: Tuning) -> ClusterCalibration:
+def fit_cluster_calibration(examples: Sequence[Example], tuning: Tuning) -> ClusterCalibration:
     wccn = Wccn.fit(*map(np.concatenate, zip(*map(_pure_windows, examples), strict=True)))
     rows = [row for example in examples for row in _decisions(example, wccn, tuning)]
     cosines, first, second, is_same = map(np.concatenate, zip(*rows, strict=True))
@@ -125,11 +128,11 @@ def fit_judge(examples: Sequence[Example], tuning: Tuning) -> ClusterCalibration
 def _choose_speakers(
     sessions: Sequence[Session], brief: bool, rng: np.random.Generator
 ) -> list[Session]:
-    """Of one population, and mostly of one sex, which is the hard case.
+    """Draw a conversation's speakers: of one population, and mostly of one sex, the hard case.
 
-    `brief` ones bring many more speakers.
+    With `brief`, they come from short sessions, which bring many more speakers.
     """
-    count, sex = rng.choice(_TALKERS), rng.choice(["m", "f", "m", "f", ""])
+    count, sex = rng.choice(_SPEAKER_COUNTS), rng.choice(["m", "f", "m", "f", ""])
     pool = [s for s in sessions if (len(s.utterances) < _AMPLE) == brief and sex in ("", s.sex)]
     drawn = [pool[index] for index in rng.permutation(len(pool))]
     alike = [session for session in drawn if session.group[0] == drawn[0].group[0]][:20]
@@ -155,7 +158,7 @@ def _pure_windows(example: Example) -> tuple[Array, Array]:
 
 
 def _decisions(example: Example, wccn: Wccn, tuning: Tuning) -> Iterator[tuple[Array, ...]]:
-    """The closest pairs on the way from a stretch's pieces to its true voices."""
+    """Yield training pairs: the closest clusters at each step of merging by the true speakers."""
     embedded = CellEmbeddings(example.cells, example.cell_statistics, example.condition, wccn)
     own = embedded.stretches[0]
     labels, truth = pieces(embedded, own, tuning.switch), renumbered(example.speakers[own])

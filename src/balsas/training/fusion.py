@@ -53,7 +53,10 @@ def fit_fusion(
 def _opinions(
     entries: Sequence[AnalysedTake], trials: Trials, folds: Mapping[str, int], member: Calibrated
 ) -> Array:
-    """A row for each field of `LogRatios`, with zeros where the member has no opinion."""
+    """Score the trials with one member of a fusion, on held-out speakers.
+
+    There is a row for each field of `LogRatios`, with zeros where the member gives no score.
+    """
     columns, is_open = np.zeros((len(LogRatios._fields), len(trials.fold))), trials.fold >= 0
     for band, backend in reversed([*member.backends.items()]):
         old, rows = backend.scoring, np.flatnonzero(is_open)

@@ -21,7 +21,10 @@ _TAKES_A_CHANNEL = 44  # of the others, for each distorting channel
 
 @dataclass(frozen=True)
 class Plan:
-    """A method that takes a share of the work gets the first takes and the first channels."""
+    """How many takes each session gives, and which distorting channels they go through.
+
+    A method that takes a share of the work gets the first takes and the first channels.
+    """
 
     counts: list[float]  # of each session's takes, for the whole share, before any limit
     channels: list[Distortion]
@@ -42,7 +45,7 @@ class Plan:
         return cls(counts.tolist(), channels, _send(sessions, len(channels)))
 
     def numbers(self, session: int, share: float) -> range:
-        """Fractions are rounded up for some sessions and down for others."""
+        """Return the numbers of a session's takes. A fractional count is rounded at random."""
         dither = np.random.default_rng(session).random()
         return range(min(int(share * self.counts[session] + dither), MOST_SESSION_TAKES))
 
@@ -51,7 +54,10 @@ class Plan:
 
 
 def _channels(count: int) -> list[Distortion]:
-    """Whole rounds of every member of every family. Each round starts with one of each family."""
+    """List about `count` distortions, in whole rounds of every member of every family.
+
+    Each round starts with one of each family.
+    """
     sizes = {family: len(members) for family, members in FAMILIES.items()}
     members = sorted((index, family) for family in sizes for index in range(sizes[family]))
     return [
@@ -62,7 +68,10 @@ def _channels(count: int) -> list[Distortion]:
 
 
 def _send(sessions: Sequence[Session], channels: int) -> list[list[int]]:
-    """Each channel gets people who could be mistaken for each other, two takes of each."""
+    """Assign sessions to distorting channels, and return each session's channels.
+
+    Each channel gets people who could be mistaken for each other, two takes of each.
+    """
     rivals: dict[object, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     has_sexes = any(session.sex for session in sessions)
     for number, session in enumerate(sessions):

@@ -53,7 +53,10 @@ def rebuild(
     threads: int | None = None,
     progress: Progress = silent,
 ) -> dict[str, dict[str, Validation]]:
-    """`data` holds the folders that docs/training.md lists. `only` names some of `PARTS`."""
+    """Train the shipped parameters into `output`, and return the validations by system and band.
+
+    `data` holds the folders that docs/training.md lists. `only` names some of `PARTS`.
+    """
     if unknown := set(only) - set(PARTS):
         raise UsageError("unknown_method", f"no {min(unknown)!r}; choose from {', '.join(PARTS)}")
     wanted = set(only or PARTS)
@@ -92,6 +95,8 @@ def rebuild(
 
 @dataclass(frozen=True)
 class _Workshop:
+    """Fits the parts of the shipped parameters, and saves them in `output`."""
+
     output: Path
     augmenter: Augmenter
     compute: Compute
@@ -165,7 +170,7 @@ def read_training_data(data: Path) -> TrainingData:
 
 
 def read_speech(sessions: list[Session], threads: int | None, progress: Progress) -> list[Array]:
-    """Each utterance by itself: their noise floors differ, and the labels rest on those."""
+    """Read each utterance as its own clip: noise floors differ, and speech labels rest on them."""
     read = map_in_order(lambda session: read_session(session, _warn), sessions, threads)
     return [clip for clips in tracked(read, len(sessions), "Reading", progress) for clip in clips]
 

@@ -15,7 +15,10 @@ _TRIAL_SHIFT = -1.0  # any shift tells a system that the words are shared
 
 
 def fit_shared_words(system: System, sessions: Sequence[Session], augmenter: Augmenter) -> float:
-    """Minus what two speakers gain by saying the same half of the texts, not the other."""
+    """Estimate the negative score offset for trials in which both sides say the same words.
+
+    It is minus what two speakers gain by saying the same half of the texts, not different halves.
+    """
     texts = sorted({one.text for session in sessions for one in session.utterances})
     takes = []
     for speaker, half in product(sorted({one.speaker for one in sessions}), (0, 1)):

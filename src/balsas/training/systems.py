@@ -41,11 +41,12 @@ def fit_systems(
     *,
     for_anyone: bool = False,
 ) -> list[Fitted]:
-    """The recipes share one rendering of the population, which is much of the work.
+    """Fit a calibrated system for each recipe.
 
-    A fusion's members are fitted too, unless they are `ready` from this same population. A
-    system `for_anyone` has a cohort only if its scores have no scale without one: a cohort
-    raises every score of a voice that is unlike it.
+    The recipes share one rendering of the population, which is much of the work. A fusion's members
+    are fitted too, unless they are `ready` from this same population. A system `for_anyone` has a
+    cohort only if its scores have no scale without one: a cohort raises every score of a voice that
+    is unlike it.
     """
     systems = {system.recipe: system for system in ready}
     parts = list(dict.fromkeys(part for recipe in recipes for part in parts_of(recipe)))
@@ -78,7 +79,7 @@ def fit_systems(
 
 
 def choose_background(sessions: Sequence[Session], needs: Needs) -> frozenset[str]:
-    """The speakers who shape the method itself: first those who have only one session."""
+    """Choose the speakers to fit a method's background model on, those with one session first."""
     visits = Counter(session.speaker for session in sessions)
     returning = sum(count > 1 for count in visits.values())
     able = {one.speaker for one in sessions if not (one.is_private and needs.keeps_background)}

@@ -1,4 +1,4 @@
-"""A population's sessions as takes of many lengths, in simulated conditions."""
+"""Cutting a population's sessions into takes of many lengths, in simulated conditions."""
 
 import math
 import zlib
@@ -33,6 +33,8 @@ _PAUSE_SECONDS = (0.03, 0.3)
 
 
 class Made(NamedTuple):
+    """A training take: its number within the session, its speech and its labels."""
+
     number: int
     speech: Speech
     labels: LabelledTake  # without features
@@ -71,7 +73,7 @@ def group_sessions(utterances: Iterable[Utterance]) -> list[Session]:
 
 @dataclass(frozen=True)
 class Augmenter:
-    """Makes takes. The same session always gives the same ones."""
+    """Cuts and augments training takes. The same session always gives the same ones."""
 
     detector: VoiceActivityDetector
     surroundings: Surroundings
@@ -81,9 +83,9 @@ class Augmenter:
     def takes(
         self, session: Session, numbers: Iterable[int], distortions: Sequence[Distortion] = ()
     ) -> Iterator[Made]:
-        """The takes with these numbers, then one for each distortion, numbered −1, −2 and so on.
+        """Yield the takes with these numbers, then one for each distortion, numbered −1, −2, ...
 
-        Some keep too little speech to count.
+        A take that keeps too little speech is skipped.
         """
         samples = np.concatenate([np.zeros(0, np.float32), *read_session(session, self.warn)])
         if len(samples) < MIN_SPEECH_SECONDS * RATE:
@@ -107,7 +109,11 @@ class Augmenter:
                 yield Made(-1 - index, speech, labels)
 
     def spoken_takes(self, session: Session, numbers: Iterable[int]) -> Iterator[Made]:
-        """Takes whose words are known. Even ones enrol each text one to three times."""
+        """Yield takes whose words are known.
+
+        An even-numbered one is an enrolment, with each text one to three times; an odd one is a
+        short reply.
+        """
         said = [
             (clip, parse_words(utterance.text))
             for utterance in session.utterances[:_MOST_UTTERANCES]
@@ -136,10 +142,12 @@ class Augmenter:
         return render(take, noise, draw_chain(rng, self.surroundings.rooms), rng).samples
 
     def _speech_in(self, take: Array, words: Words = ()) -> list[Speech]:
-        heard = read_recording(
+        recording = read_recording(
             SampleSource("take", take[:, None], RATE), self.detector.expecting(words)
         )
-        return [one for one in heard.distinct if one.condition.speech_seconds >= MIN_SPEECH_SECONDS]
+        return [
+            one for one in recording.distinct if one.condition.speech_seconds >= MIN_SPEECH_SECONDS
+        ]
 
 
 def generator_for(session: Session, *numbers: int) -> np.random.Generator:
@@ -148,7 +156,7 @@ def generator_for(session: Session, *numbers: int) -> np.random.Generator:
 
 
 def _excerpt(samples: Array, lengths: Sequence[float], rng: np.random.Generator) -> Array:
-    """Each span between two of the `lengths`, in seconds, is equally likely."""
+    """Cut a random excerpt. Each range between two `lengths`, in seconds, is equally likely."""
     seconds = math.exp(np.interp(rng.random(), np.linspace(0, 1, len(lengths)), np.log(lengths)))
     length = min(int(seconds * RATE), len(samples))
     return samples[int(rng.integers(len(samples) - length + 1)) :][:length]
@@ -157,7 +165,7 @@ def _excerpt(samples: Array, lengths: Sequence[float], rng: np.random.Generator)
 def read_session(
     session: Session, warn: Callable[[str], None], seconds: float = _SESSION_SECONDS
 ) -> list[Array]:
-    """The samples of its first utterances. Those that cannot be read are reported and skipped."""
+    """Read up to `seconds` of a session's utterances, reporting and skipping unreadable ones."""
     clips, room = [], float(min(seconds, _SESSION_SECONDS))
     for utterance in session.utterances:
         end = min(utterance.end, utterance.start + room)

@@ -1,4 +1,4 @@
-"""A system for the user's own speakers."""
+"""`train`: fitting a system to the user's own population of speakers."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -62,10 +62,33 @@ def train(
     progress: Progress = silent,
     **reading: Unpack[Reading],
 ) -> Training:
-    """Fit background, cohort and calibration on `population`, and write the system to `output`.
+    """Fit a method's background model, cohort and calibration, and save them as a system.
 
-    With `simulate`, most takes pass through random rooms, noises and codecs. `noise` and
-    `rooms` are folders of recorded noises and impulse responses to use beside the synthetic ones.
+    Args:
+        population: A folder or a manifest of recordings, labelled by speaker and session.
+        output: The system file to write. Only an earlier system is overwritten.
+        method: A name from `list_methods`; `neural` by default.
+        settings: Changes to the method's settings, by name.
+        network: ONNX networks or their TOML descriptions, in place of the default one.
+        embeddings: An `.npz` or Kaldi `.ark` file of the population's vectors, in place of a method
+            and of simulation.
+        noise: A folder of recorded noises, to use beside the synthetic ones.
+        rooms: A folder of measured impulse responses, to use beside the synthetic ones.
+        simulate: Pass most takes through random rooms, noises and codecs.
+        exact: Use 32-bit arithmetic throughout.
+        threads: The cores to use; all by default.
+        progress: Called with a task's name, the steps done and their total.
+        **reading: `rate` and `encoding`, for audio without a header; `text_encoding`, for lists and
+            label files.
+
+    Returns:
+        The system's fingerprint, and its validation figures for each band.
+
+    Raises:
+        InputError: The population is unreadable, too few of its speakers have two sessions, or they
+            cannot be told apart.
+        UsageError: An option is wrong, or the output cannot be written.
+        UnavailableError: The network cannot be had.
     """
     if embeddings is not None and (method or settings or network or noise or rooms):
         raise UsageError(
@@ -133,5 +156,5 @@ def read_noises(folder: Path, warn: Callable[[str], None]) -> list[Array]:
 
 
 def read_rooms(folder: Path, warn: Callable[[str], None]) -> list[Array]:
-    """Measured impulse responses."""
+    """Read measured impulse responses from a folder, each from its direct path on."""
     return [from_direct_path(clip) for clip in read_noises(folder, warn)]

@@ -18,7 +18,7 @@ from balsas.training.takes import Session
 
 
 def fit_on_vectors(path: Path, sessions: Sequence[Session], warn: Callable[[str], None]) -> Fitted:
-    """Each utterance's vector is one take. Nothing can be simulated, so nothing is."""
+    """Fit a back end on a file of vectors. Each is one take, and nothing can be simulated."""
     embeddings, recipe, takes = read_embeddings(path), Vectors(), []
     source, background = (
         VectorSource(embeddings, bool(embeddings.network)),

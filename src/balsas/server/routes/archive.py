@@ -1,4 +1,4 @@
-"""Searching the archive, and listening to its hits."""
+"""The routes that search the archive and play back its hits."""
 
 from typing import Annotated
 

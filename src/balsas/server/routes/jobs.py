@@ -1,4 +1,4 @@
-"""Cases, and following any job."""
+"""The routes that run a case, and follow or cancel any job."""
 
 import io
 import zipfile
@@ -77,7 +77,7 @@ def _output(service: Service, key: str) -> Path:
 
 
 def _write_case(form: forms.CaseForm, uploads: Uploads, service: Service) -> Path:
-    """Every path in it is the server's own."""
+    """Save the exhibits and write a case file for them. Every path in it is the server's own."""
 
     def exhibit(upload: UploadFile, side: str) -> dict[str, str]:
         path = uploads.saved(upload, side)

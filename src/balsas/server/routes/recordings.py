@@ -1,4 +1,4 @@
-"""Looking at recordings, and comparing two."""
+"""The routes that compare, inspect, diarize and preview recordings."""
 
 from typing import Annotated, Any
 

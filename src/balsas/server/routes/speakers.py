@@ -1,4 +1,4 @@
-"""The gallery."""
+"""The gallery's routes: enrolment, upkeep, verification and identification."""
 
 from typing import Annotated
 
