@@ -249,7 +249,7 @@ def test_an_exhibit_that_changes_meanwhile_leaves_no_result(run, folder, monkeyp
 
 
 def test_a_laboratory_translates_the_template(run, folder):
-    shipped = (ROOT / "src/balsas/report/template.typ").read_text(encoding="utf-8")
+    shipped = (ROOT / "src/balsas/case/template.typ").read_text(encoding="utf-8")
     own = shipped.replace("Unsuitable for comparison", "Netinka lyginamajam tyrimui")
     (folder / "lt.typ").write_text(own, encoding="utf-8")
     soundfile.write(folder / "brief.wav", np.zeros(RATE), RATE)

@@ -71,13 +71,13 @@ class ActivityTracker:
     _spectra: list[Array] = field(default_factory=list)
     _firsts: list[Array] = field(default_factory=list)
 
-    def hear(self, energies: Array) -> None:
+    def add_block(self, energies: Array) -> None:
         """Run the detector on the next block's mel energies, and keep its outputs."""
         spectra = by_step(energies).mean(axis=1)
         levels = spectra.sum(axis=1)
         log_odds, quality = levels.copy(), np.zeros((len(levels), 3), np.float32)
         if levels.any():
-            log_odds, quality = self.detector.listen(energies)
+            log_odds, quality = self.detector.detect(energies)
         log_odds[levels == 0] = _NOT_SPEECH  # digital silence, whatever surrounds it
         firsts = np.arange(0, len(levels), _GROUP_STEPS)
         self._firsts.append(firsts + sum(map(len, self._levels)))

@@ -34,7 +34,7 @@ def find_crosstalk(levels: Array, is_speech: Array) -> Array:
     return leaks
 
 
-def hold_one_talker(samples: Array, step: int) -> bool:
+def hold_one_speaker(samples: Array, step: int) -> bool:
     """Whether every audible channel of (samples, channels) rises and falls with the strongest."""
     steps = samples[: len(samples) // step * step].reshape(-1, step, samples.shape[1]).std(axis=1)
     steps -= steps.sum(axis=0) / max(len(steps), 1)

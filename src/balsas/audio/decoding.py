@@ -12,7 +12,7 @@ import soxr
 
 from balsas.audio import undecodable
 from balsas.audio.container import list_tracks, measure_seconds, open_media, read_parts
-from balsas.audio.crosstalk import hold_one_talker
+from balsas.audio.crosstalk import hold_one_speaker
 from balsas.audio.headerless import Headerless
 from balsas.audio.links import MAX_LINKS, SIGNATURE, Link, find_links
 from balsas.audio.source import MediaSource, SampleSource, Source
@@ -242,7 +242,7 @@ def read_main_channel(
         if channel >= samples.shape[1]:
             raise InputError("bad_list", f"{source.name}: has no channel {channel}")
         return np.ascontiguousarray(samples[:, channel])
-    if not hold_one_talker(samples, RATE // 10):
+    if not hold_one_speaker(samples, RATE // 10):
         raise InputError("several_voices", f"{source.name}: its channels hold different talkers")
     return _strongest(samples)
 

@@ -53,7 +53,7 @@ class VoiceActivityDetector:
         """
         return replace(self, bias=_EXPECTED_WORDS_BIAS) if words else self
 
-    def listen(self, energies: Array) -> tuple[Array, Array]:
+    def detect(self, energies: Array) -> tuple[Array, Array]:
         """Estimate the log-odds of speech, and (SNR, RT60, C50), for each step of mel energies."""
         outputs = self.network(detector_inputs(energies)[None])[0]
         return outputs[:, 0] + self.bias, outputs[:, 1:] * QUALITY_SCALES + QUALITY_CENTRES

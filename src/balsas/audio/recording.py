@@ -92,8 +92,10 @@ def _decode_and_analyse(detector: VoiceActivityDetector, source: Source) -> Reco
     seconds = max(decoding.seconds for decoding in decodings)
     clipped = max(decoding.clipped_seconds for decoding in decodings) / (seconds or 1)
     findings = [finding for decoding in decodings for finding in decoding.findings()]
+    unread = {number for decoding in decodings for number in decoding.unread_tracks}
+    numbers = [n for n in range(1, len(decodings) + len(unread) + 1) if n not in unread]
     findings += [
-        AudioFinding(Code.UNREAD_TRACK, source.name, subject=f"audio track {track + 1}")
+        AudioFinding(Code.UNREAD_TRACK, source.name, subject=f"audio track {numbers[track]}")
         for track in failures
     ]
     if clipped > CLIPPED_SHARE and any(channels):
@@ -136,7 +138,7 @@ def _detect_activity(
             products += slopes.T @ slopes
         for index, tracker in enumerate(trackers):
             raw = _analyse(block, index)
-            tracker.hear(raw[1])
+            tracker.add_block(raw[1])
             if held:
                 held[index].append(raw)
     return conclude_together(trackers) if total else [None] * count, products, held

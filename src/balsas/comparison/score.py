@@ -140,7 +140,12 @@ def score(
     compute = Compute(count_threads(threads), exact)
     if embeddings is not None:
         choices = known_channel, known_speaker, known_labels, questioned_channel, questioned_speaker
-        if text or known_text or any(one is not None for one in (*choices, questioned_labels)):
+        if (
+            text
+            or known_text
+            or text_method
+            or any(one is not None for one in (*choices, questioned_labels))
+        ):
             raise UsageError("bad_option", "--embeddings leaves no words or voices to choose")
         with naming_remedies(), serial_algebra():
             compute = replace(compute, exact=True)  # which starts sooner; no audio is analysed
