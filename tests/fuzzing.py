@@ -150,6 +150,16 @@ def kinds(folder):
         use(balsas.Archive, call)
         for call in (balsas.Archive.check, balsas.Archive.list, lambda a: a.search(CALL))
     ]
+    known, said = (one.read_text()[:4000] for one in sorted(SHARED.glob("transcripts/me013/*"))[:2])
+    rows = [*enumerate(said.splitlines())]
+    timing = "00:00:01.000 --> 00:00:02.000"
+    transcripts = {
+        "a.txt": "".join(f"[0:01] {'AB'[at % 2]}: {line}\n" for at, line in rows),
+        "a.srt": "".join(f"{at}\n{timing}\n<i>{line}</i> [laughs]\n\n" for at, line in rows),
+        "a.vtt": "WEBVTT" + "".join(f"\n\n{timing}\n<v Ona>{line}" for _, line in rows),
+        "a.TextGrid": '"ooTextFile" "TextGrid" 0 9 <exists> 1 '
+        f'"IntervalTier" "a" 0 9 1 0 9 "{said}"',
+    }
     scores = TRIALS.replace(b"nontarget", b"-1.5").replace(b"target", b"2e0")
     return {
         "audio": (25, audio, trackers(gallery, archive)),
@@ -168,6 +178,14 @@ def kinds(folder):
             15,
             {"list.csv": table, "list.xlsx": workbook.getvalue()},
             [read_population, lambda path: read_roster(path, str)],
+        ),
+        "transcript": (
+            8,
+            {name: text.encode() for name, text in transcripts.items()},
+            [
+                lambda path: balsas.compare(known.encode(), path, method="word-frequency"),
+                lambda path: balsas.score([(path, known.encode())], method="word-frequency"),
+            ],
         ),
         "sheet": (4, {"sheet.xml": parts[SHEET]}, [with_sheet]),
         "case": (10, {"case.toml": case}, [read_case]),

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from balsas.inspection.inspect import Inspection, Measures
     from balsas.pipeline.catalogue import MethodEntry
     from balsas.training.train import Training
+    from balsas.words.results import TranscriptComparison
 
 _COLUMNS = {
     "eer": ("EER %", ".2f"),
@@ -29,8 +30,10 @@ _COLUMNS = {
 }
 
 
-def comparison_text(result: Comparison) -> str:
+def comparison_text(result: Comparison | TranscriptComparison) -> str:
     import textwrap
+
+    from balsas.core.results import Comparison
 
     limit = "; the limit of what the calibration data supports" if result.bounded else ""
     log10 = result.llr / math.log(10)
@@ -39,6 +42,8 @@ def comparison_text(result: Comparison) -> str:
         textwrap.fill(result.statement, 90),
         "",
     ]
+    if not isinstance(result, Comparison):
+        return "\n".join([*lines, *_transcript_lines(result)])
     for known in result.known:
         lines += [f"Known:      {known.path}", f"            {_measures(known)}"]
         if sum(end - start for start, end in bridged(known.intervals)) < known.seconds / 2:
@@ -57,6 +62,18 @@ def comparison_text(result: Comparison) -> str:
     method = f"{result.method} {_settings(result.settings)}".strip()
     made_by = f"system {result.system}; diarizer {result.diarizer}"
     return "\n".join([*lines, f"Method:     {method} ({made_by})"])
+
+
+def _transcript_lines(result: TranscriptComparison) -> list[str]:
+    lines = [f"Known:      {one.path} ({one.speaker}), {one.words:,} words" for one in result.known]
+    lines.append(f"Questioned: {result.questioned.path}")
+    for one in result.questioned.speakers:
+        lines.append(f"            {one.name}: ratio {ratio_text(one.llr)}, {one.words:,} words")
+    best = max(result.questioned.speakers, key=lambda speaker: speaker.score)
+    for heading, sign in (("For:", 1), ("Against:", -1)):
+        if terms := [term.text for term in best.terms if sign * term.weight > 0]:
+            lines.append(f"{heading:12}{', '.join(terms)}")
+    return [*lines, f"Method:     {result.method} (system {result.system})"]
 
 
 def case_text(result: CaseResult, folder: Path) -> str:
@@ -129,7 +146,8 @@ def training_text(result: Training) -> str:
 
 def validations_text(validations: dict[str, Validation]) -> str:
     return "\n".join(
-        f"  {band} band, {found.speakers} held-out speakers: EER {found.eer:.1f}%, "
+        f"  {band}{' band' * (band != 'words')}, "
+        f"{found.speakers} held-out speakers: EER {found.eer:.1f}%, "
         f"Cllr {found.cllr:.2f}, ratios from {ratio_text(found.least_llr)} "
         f"to {ratio_text(found.greatest_llr)}"
         + f"; {found.mislabelled_pairs} pair(s) with wrong labels set aside"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
@@ -27,6 +27,10 @@ from balsas.pipeline.systems import Settings, open_system_or_built_in
 from balsas.pipeline.voices import is_own_speech, own_speech_error
 from balsas.pipeline.word_check import check_text_method, with_word_check, words_of_both
 from balsas.system.base import System
+from balsas.words.dispatch import refuse_options, takes_transcripts
+
+if TYPE_CHECKING:
+    from balsas.words.results import TranscriptComparison
 
 _NOTABLE_DOUBT = 0.85
 
@@ -52,10 +56,11 @@ def compare(
     force: bool = False,
     threads: int | None = None,
     **reading: Unpack[Reading],
-) -> Comparison:
+) -> "Comparison | TranscriptComparison":
     """Compute the likelihood ratio that a known person speaks in a questioned recording.
 
-    Each recording is a path, bytes, a binary file object or `(samples, rate)`.
+    Each recording is a path, bytes, a binary file object or `(samples, rate)`. The method
+    `word-frequency` takes transcripts in their place, and returns a `TranscriptComparison`.
 
     Args:
         known: One recording of the person, or several.
@@ -91,6 +96,14 @@ def compare(
         UsageError: An option is wrong, or the settings have no calibration.
         UnavailableError: The network or the system that was asked for cannot be had.
     """
+    if takes_transcripts(method, system):
+        from balsas.words.comparing import compare_transcripts
+
+        refuse_options(settings=settings, network=network, text=text, known_text=known_text)
+        refuse_options(known_channel=known_channel, questioned_channel=questioned_channel)
+        refuse_options(known_labels=known_labels, questioned_labels=questioned_labels)
+        refuse_options(text_method=text_method)
+        return compare_transcripts(known, questioned, system, known_speaker, questioned_speaker)
     if not (sources := as_sources(known)):
         raise UsageError("bad_audio_argument", "at least one known recording is needed")
     words, known_words = words_of_both(text, known_text, len(sources))

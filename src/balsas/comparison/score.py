@@ -27,13 +27,14 @@ from balsas.core.speech import Speech
 from balsas.core.words import Words
 from balsas.formats.files import PathLike
 from balsas.formats.trials import Texts, TrialList, read_trials
-from balsas.methods.registry import unusual_settings
+from balsas.methods.registry import WORD_FREQUENCY, unusual_settings
 from balsas.pipeline.analysis import usable_speech
 from balsas.pipeline.roles import Part, Role
 from balsas.pipeline.selection import choose
 from balsas.pipeline.systems import Settings, naming_remedies, open_raw, open_system
 from balsas.pipeline.word_check import check_text_method, with_word_check, words_of_both
 from balsas.system.base import System
+from balsas.words.dispatch import refuse_options, takes_transcripts
 
 _LEAST_BACKGROUND = 3
 
@@ -137,6 +138,16 @@ def score(
     else:
         listed, held = _name_pairs(list(trials))
         listed = replace(listed, folder=Path(audio_root or ""))
+    if takes_transcripts(method, system):
+        from balsas.words.comparing import score_transcripts
+
+        refuse_options(settings=settings, network=network, text=text, known_text=known_text)
+        refuse_options(known_channel=known_channel, questioned_channel=questioned_channel)
+        refuse_options(known_labels=known_labels, questioned_labels=questioned_labels)
+        refuse_options(text_method=text_method, embeddings=embeddings)
+        speakers = known_speaker, questioned_speaker
+        found = score_transcripts(listed, held, system, speakers, raw=raw, progress=progress)
+        return Scores(WORD_FREQUENCY, {}, listed, *found)
     compute = Compute(count_threads(threads), exact)
     if embeddings is not None:
         choices = known_channel, known_speaker, known_labels, questioned_channel, questioned_speaker

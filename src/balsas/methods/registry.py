@@ -32,13 +32,25 @@ _PLACES = {
 NAMES = tuple(_PLACES)  # that ship calibrated
 _PLACES["vectors"] = "vectors:Vectors"
 DEFAULT, BUILT_IN, WORD_CHECKER = "neural", "gmm-ubm", "dtw"
+WORD_FREQUENCY = "word-frequency"  # has no recipe, as it reads transcripts: see `balsas.words`
 
 
 def recipe_class(name: str) -> type[Any]:
+    if name == WORD_FREQUENCY:
+        raise needs_audio()
     if name not in _PLACES:
-        raise UsageError("unknown_method", f"no method {name!r}; choose from {', '.join(NAMES)}")
+        names = ", ".join([*NAMES, WORD_FREQUENCY])
+        raise UsageError("unknown_method", f"no method {name!r}; choose from {names}")
     kind: type[Any] = resolve_name(f"balsas.methods.{_PLACES[name]}")
     return kind
+
+
+def needs_audio() -> UsageError:
+    return UsageError(
+        "needs_audio",
+        f"{WORD_FREQUENCY} reads transcripts, and works only by itself, in compare, score, "
+        "evaluate and train; this needs a method for audio",
+    )
 
 
 def labels_of(name: str) -> list[str]:

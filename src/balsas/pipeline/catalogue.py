@@ -7,7 +7,7 @@ from typing import Any
 from balsas.core.errors import HubError
 from balsas.core.results import Result
 from balsas.methods.neural import download
-from balsas.methods.registry import DEFAULT, NAMES, recipe_class, settings_of
+from balsas.methods.registry import DEFAULT, NAMES, WORD_FREQUENCY, recipe_class, settings_of
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,14 @@ def list_methods() -> list[MethodEntry]:
     Returns:
         Each method's name, summary, default settings and presets, and whether it is the default.
     """
-    return [
+    for_audio = [
         MethodEntry(
             kind.name, kind.summary, kind.name == DEFAULT, settings_of(kind()), [*kind.presets]
         )
         for kind in map(recipe_class, NAMES)
     ]
+    summary = "The use of common words and word pairs; takes transcripts, not recordings"
+    return [*for_audio, MethodEntry(WORD_FREQUENCY, summary, False, {}, [])]
 
 
 def fetch_model() -> Path:

@@ -16,7 +16,7 @@ from balsas.core.errors import UsageError
 from balsas.core.method import Compute, Recipe
 from balsas.formats.npz import not_our_npz, npz_bytes, read_npz, write_npz
 from balsas.methods.fusion import Fusion
-from balsas.methods.registry import make_recipe, settings_of
+from balsas.methods.registry import WORD_FREQUENCY, make_recipe, needs_audio, settings_of
 from balsas.parameters import parameter_file
 from balsas.system.analyser import Analyser
 from balsas.system.calibrated import Calibrated
@@ -52,6 +52,8 @@ def system_bytes(system: Stored) -> bytes:
 
 def load_system(path: Path, compute: Compute, content: bytes | None = None) -> Stored:
     header, arrays = read_npz(path, _KIND, content)
+    if header.get("method") == WORD_FREQUENCY:
+        raise needs_audio()
     try:
         weights = unnest("detector", arrays)
         detector = VoiceActivityDetector.restore(weights) if weights else shipped_detector()

@@ -20,7 +20,7 @@ from balsas.core.results import Result
 from balsas.formats.files import PathLike, check_output, names_of
 from balsas.formats.npz import read_npz
 from balsas.formats.population import Utterance, read_population, recordings_under
-from balsas.methods.registry import DEFAULT, make_recipe, needs_text, with_networks
+from balsas.methods.registry import DEFAULT, WORD_FREQUENCY, make_recipe, needs_text, with_networks
 from balsas.pipeline.systems import Settings, naming_remedies
 from balsas.simulation.chain import Surroundings
 from balsas.simulation.rooms import from_direct_path
@@ -28,6 +28,7 @@ from balsas.system.storage import save_system
 from balsas.training.systems import fit_systems
 from balsas.training.takes import Augmenter, group_sessions
 from balsas.training.vectors import fit_on_vectors
+from balsas.words.dispatch import refuse_options, takes_transcripts
 
 _MAX_NOISE_SECONDS = 30
 _MAX_NOISE_CLIPS = 500
@@ -65,7 +66,8 @@ def train(
     """Fit a method's background model, cohort and calibration, and save them as a system.
 
     Args:
-        population: A folder or a manifest of recordings, labelled by speaker and session.
+        population: A folder or a manifest of recordings, labelled by speaker and session; of
+            transcripts, for `word-frequency`.
         output: The system file to write. Only an earlier system is overwritten.
         method: A name from `list_methods`; `neural` by default.
         settings: Changes to the method's settings, by name.
@@ -90,6 +92,10 @@ def train(
         UsageError: An option is wrong, or the output cannot be written.
         UnavailableError: The network cannot be had.
     """
+    if takes_transcripts(method):
+        refuse_options(settings=settings, network=names_of(network), embeddings=embeddings)
+        refuse_options(noise=noise, rooms=rooms)
+        return _train_on_transcripts(Path(population), Path(output), progress)
     if embeddings is not None and (method or settings or network or noise or rooms):
         raise UsageError(
             "bad_option", "--embeddings takes the place of a method, and of simulation"
@@ -132,6 +138,22 @@ def train(
         sessions=len(sessions),
         validation=fitted.validations,
         warnings=[*_missing_labels(utterances), *sorted(set(warnings))],
+    )
+
+
+def _train_on_transcripts(path: Path, output: Path, progress: Progress) -> Training:
+    from balsas.words.fitting import fit_and_save
+
+    check_output(output, partial(read_npz, kind="system"), "a system")
+    system, validation, population = fit_and_save(path, output, progress)
+    return Training(
+        method=WORD_FREQUENCY,
+        system=system.fingerprint,
+        path=str(output),
+        speakers=len({session.speaker for session in population.sessions}),
+        sessions=len(population.sessions),
+        validation=validation,
+        warnings=[*_missing_labels(population.utterances), *population.warnings],
     )
 
 

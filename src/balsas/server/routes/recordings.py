@@ -14,6 +14,7 @@ from balsas.server import forms
 from balsas.server.responses import returning
 from balsas.server.service import AsJob, Served
 from balsas.server.uploads import Uploads
+from balsas.words.results import TranscriptComparison
 
 router = APIRouter(tags=["recordings"])
 
@@ -22,13 +23,13 @@ WAV: dict[int | str, dict[str, Any]] = {200: {"content": {"audio/wav": {}}}}
 _PREVIEW_SECONDS = 3600
 
 
-@router.post("/compare", responses=returning(Comparison))
+@router.post("/compare", responses=returning(Comparison | TranscriptComparison))
 async def compare(
     form: Annotated[forms.CompareForm, forms.MULTIPART], service: Served, job: AsJob = False
 ) -> Response:
     """Weigh whether the known speaker talks in the questioned recording."""
 
-    def work(uploads: Uploads) -> Comparison:
+    def work(uploads: Uploads) -> Comparison | TranscriptComparison:
         return comparing.compare(
             [uploads.audio(one) for one in form.known],
             uploads.audio(form.questioned),

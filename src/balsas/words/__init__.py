@@ -1,0 +1,1 @@
+"""The `word-frequency` method, which compares speakers by their transcripts."""
