@@ -20,6 +20,13 @@ INTERVIEW, CALL, STRANGER = (
 )
 RATE = 16_000
 KNOWN = "#[known] *a*_$b$ <ž>.wav"  # the known exhibit of the `material` fixture
+SIGNED = {  # the keys of a case file that make its report a laboratory's own
+    "reference": "FL-17",
+    "qualifications": "Ten years in phonetics",
+    "listening_notes": "Read English on both sides",
+    "declaration": "This opinion is my own",
+    "signature": "Head of the laboratory",
+}
 
 
 @cache

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from balsas.backend.any_voice import AnyVoice, HeldOut
 from balsas.backend.matched import CrossValidated, ScoredTrials
 from balsas.metrics.detection import cross_entropy
 
@@ -14,7 +15,7 @@ def gaussian_trials(count=30_000):
 
 
 def test_the_true_line_is_found():
-    found = CrossValidated.fit(gaussian_trials(), 1, 1000, (8000, 8000))
+    found = CrossValidated.fit(gaussian_trials(), 1000, (8000, 8000))
     assert found.calibrator.lines[0] == pytest.approx([3, -4.5], rel=0.12)
 
 
@@ -22,16 +23,20 @@ def test_a_fold_never_shapes_its_own_ratios():
     trials = gaussian_trials()
     own = trials.fold == 0
     flipped = ScoredTrials(**{**vars(trials), "is_target": trials.is_target ^ own})
-    first, second = (
-        CrossValidated.fit(one, 1, 1000, (8000, 8000)).llrs for one in (trials, flipped)
-    )
+    first, second = (CrossValidated.fit(one, 1000, (8000, 8000)).llrs for one in (trials, flipped))
     assert np.array_equal(first[own], second[own]) and not np.allclose(first, second)
 
 
 def test_any_of_several_voices_is_a_likelihood_ratio():
     trials = gaussian_trials()
-    llrs = CrossValidated.fit(trials, 4, 1000, (8000, 8000)).llrs
-    assert np.exp(llrs[~trials.is_target]).mean() == pytest.approx(1, abs=0.2)
+    alone = CrossValidated.fit(trials, 1000, (8000, 8000))
+    any_voice, joined = AnyVoice.fit(
+        [HeldOut(trials, alone.llrs, alone.unbounded)] * 4, 1000, (8000, 8000)
+    )
+    assert np.exp(joined.llrs[~joined.trials.is_target]).mean() == pytest.approx(1, abs=0.2)
+    scores = np.random.default_rng(0).normal(0, 6, (4, 500))
+    best = scores.clip(-4, 4).max(axis=0)
+    assert (any_voice(scores, best).llr <= best).all()
 
 
 def test_cross_entropy_at_even_odds_is_cllr():

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import balsas
-from support import KNOWN, SHARED
+from support import KNOWN, SHARED, SIGNED
 
 TITLE = 'Byla Nr. 17 — Справа «Ґанок» / Дело: #let *x* $y$ _z_ @a <b> \\ `c` // [d] "e" -- ~'
 
@@ -39,7 +39,9 @@ def _finished(material, tmp_path_factory):
     folder = shutil.copytree(material, tmp_path_factory.mktemp("finished") / "case")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BALSAS_MODEL", str(SHARED / "models/campplus.onnx"))
-        case = write_case(folder, examiner="'Олена Žukauskaitė'")
+        case = write_case(
+            folder, examiner="'Олена Žukauskaitė'", **{k: repr(v) for k, v in SIGNED.items()}
+        )
         return folder, balsas.run_case(case, folder / "out"), TITLE, KNOWN
 
 

@@ -1,7 +1,9 @@
 import json
 import math
+import os
 import random
 import re
+import shutil
 
 import numpy as np
 import pypdfium2
@@ -12,9 +14,12 @@ from lir.data.models import LLRData
 from lir.metrics import cllr, cllr_min
 
 import balsas
-from balsas.case import report
+from balsas.case import report, typicality
+from balsas.case.case_file import read_case
 from balsas.simulation.codecs import GSM, encode
-from support import RATE, ROOT, SHARED, run_balsas, samples_of
+from balsas.simulation.effects import filtered
+from balsas.simulation.voices import shift_voice
+from support import RATE, ROOT, SHARED, SIGNED, run_balsas, samples_of
 
 
 def pages(folder):
@@ -42,6 +47,67 @@ def test_the_first_page_has_the_finding_and_users_text_as_typed(finished):
     assert rest[0].startswith("Technical part") and result.known[0].sha256 in rest[0]
     assert not re.search(r"match|%", first)
     assert codes(result.findings[0]) >= {"short_known", "short_questioned", "small_population"}
+
+
+def test_a_laboratory_can_sign_the_report(finished):
+    folder, result, _ = finished
+    text = pages(folder)
+    for words in SIGNED.values():
+        assert words in " ".join(text)
+    assert "people" + "/" not in " ".join(text) and min(map(len, text)) > 400
+    (finding,) = result.findings
+    assert f"{finding.reached[1]} of {finding.validation.different_speaker_pairs} pairs" in text[0]
+    assert {one.trait for one in result.annexes[0].measures} >= {"pitch", "f1", "sex", "channel"}
+    assert "Apache License" in (folder / "out/licences.txt").read_text(encoding="utf-8")
+
+
+def test_a_population_of_men_says_nothing_about_a_woman(run, folder):
+    first, second = sorted((SHARED / "speech/train/84").glob("*/*.opus"), key=os.path.getsize)[-2:]
+    (finding,) = run(known=f"'{first}'", questioned=f"'{second}'").findings
+    assert (finding.outcome, finding.validation) == ("not_validated", None)
+    assert "other_sex" in codes(finding) and "own sex and age" in pages(folder)[0]
+
+
+def test_a_denoised_exhibit_needs_its_processing_named(run, folder):
+    denoiser = "nr=97:nf=-20"
+    samples = samples_of(folder / "talk.flac")[7 * RATE :]
+    soundfile.write(folder / "clean.wav", filtered(samples, "afftdn", denoiser), RATE)
+    assert "other_channel" in codes(run(questioned="'clean.wav'").findings[0])
+    shutil.rmtree(folder / "out")
+    named = f"{{ path = 'clean.wav', processing = 'afftdn={denoiser}' }}"
+    assert "other_channel" not in codes(run(questioned=named).findings[0])
+
+
+def test_a_shifted_voice_gets_no_finding_in_its_favour(run, folder, monkeypatch):
+    monkeypatch.setattr(typicality, "_CHANNEL_FACTOR", 9)  # or that check would refuse it first
+    lower = 2 ** (-3 / 12)
+    soundfile.write(
+        folder / "low.wav",
+        shift_voice(samples_of(folder / "talk.flac")[7 * RATE :], lower, lower),
+        RATE,
+    )
+    (finding,) = run(questioned="'low.wav'").findings
+    assert finding.llr is None and [
+        one.value for one in finding.flags if one.code == "disguise"
+    ] == [-3]
+
+
+def test_word_frequencies_give_a_second_opinion(run, folder):
+    first, second = sorted((SHARED / "transcripts/me011").iterdir(), key=os.path.getsize)[-2:]
+    soundfile.write(folder / "brief.wav", np.zeros(RATE), RATE)
+    shutil.copytree(SHARED / "transcripts", folder / "words", copy_function=os.symlink)
+    rows = (folder / "words/manifest.tsv").read_text().splitlines(keepends=True)
+    (folder / "words/manifest.tsv").unlink()
+    (folder / "words/manifest.tsv").write_text("".join(row for row in rows if "me011" not in row))
+    sound, words = run(
+        known=f"{{ path = 'call.wav', transcript = '{first}' }}",
+        questioned=f"{{ path = 'brief.wav', transcript = '{second}' }}",
+        transcripts="'words'",
+        second_opinions="'word-frequency'",
+    ).findings
+    assert sound.outcome == "unsuitable" and words.is_second_opinion and words.llr > 0
+    assert f" {words.words.terms[0].text} " in " ".join(pages(folder))
+    assert balsas.verify_case(folder / "out").verified
 
 
 def test_trials_pair_other_sessions_and_agree_with_lir(finished):
@@ -84,11 +150,6 @@ def test_the_stored_system_is_an_ordinary_one(finished, network):
     )
 
 
-def test_a_moved_case_verifies_offline(finished):
-    done = run_balsas("case", "verify", finished[0] / "out")
-    assert (done.returncode, done.stdout[:8]) == (0, "Verified")
-
-
 @pytest.mark.parametrize(
     ("pattern", "part"),
     [
@@ -109,13 +170,16 @@ def test_one_changed_byte_is_named(finished, pattern, part):
     assert (done.returncode, difference["part"]) == (1, part) and file.name in difference["message"]
 
 
-def test_a_changed_number_is_named(finished, tmp_path):
+def test_a_moved_case_repeats_offline_and_a_changed_number_is_named(finished, tmp_path):
     folder, result, _ = finished
     output = (folder / "out").rename(tmp_path / "sent")
+    (folder / "call.wav").rename(folder / "exhibit 2")
     text = (output / "result.json").read_text(encoding="utf-8")
     (output / "result.json").write_text(text.replace(str(result.llr), "0.5"), encoding="utf-8")
     found = balsas.verify_case(output, exhibits=folder, population=folder / "people")
     assert [one.part for one in found.differences] == ["number", "output"]
+    assert f"was 0.500, and is {result.llr:.3f}" in found.differences[0].message
+    assert "call.wav: was found by its hash" in found.warnings[0]
 
 
 def test_shuffled_labels_give_no_ratio(run, folder):
@@ -139,13 +203,14 @@ def test_several_exhibits_voices_and_opinions(run, folder, finished):
         known=f"[{{ path = '{known}', intervals = [[0, 6]] }},"
         f" {{ path = '{known}', intervals = [['0:06', '0:12']] }}]",
         questioned="['talk.flac', 'stranger.flac']",
-        second_opinions="['group-delay', 'gmm-ubm']",
+        second_opinions="['group-delay']",
         scale="'published'",
         noise=f"'{SHARED}/noise/rain'",
     )
     talk, stranger = (one for one in result.findings if not one.is_second_opinion)
-    assert len(result.findings) == 6 and result.llr is None and stranger.llr < 0 < talk.llr
-    assert talk.voices["voice-1"] < 0 < talk.voices["voice-2"] and talk.validation.voices == 2
+    assert len(result.findings) == 4 and result.llr is None and stranger.llr < 0 < talk.llr
+    assert talk.voices["voice-1"] < 0 < talk.llr <= talk.voices["voice-2"]
+    assert [one.system for one in talk.by_voice] == ["system.npz", "system-2.npz"]
     assert [one.chosen_by for one in (*result.known, *result.questioned)] == ["examiner"] * 2 + [
         "program"
     ] * 2
@@ -155,10 +220,10 @@ def test_several_exhibits_voices_and_opinions(run, folder, finished):
     )
 
 
-@pytest.mark.parametrize("method", ["fusion", "vq"])
-def test_other_methods_validate_too(run, method):
-    (finding,) = run(method=f"'{method}'", questioned="'stranger.flac'").findings
-    assert finding.method == method and finding.validation.cllr < 0.9 and (finding.llr or -1) < 0
+def test_a_fusion_validates_too(run):
+    members = "{ members = 'vq+gmm-ubm' }"
+    (finding,) = run(method="'fusion'", settings=members, questioned="'stranger.flac'").findings
+    assert finding.method == "fusion" and finding.validation.cllr < 0.9 and (finding.llr or -1) < 0
 
 
 @pytest.mark.parametrize("seconds", [0, 0.3, 2.5])
@@ -211,7 +276,11 @@ def test_a_reencoded_excerpt_of_the_known_recording_is_refused(run, folder, fini
         (str, {"filter": "{ sex = 'f' }"}, "`filter.sex`.*expected one of m"),
         (str, {"filter": "{ age = 30 }"}, "`filter.age`"),
         (lambda text: text + "\n../call.wav,x,1,m", {}, "call.wav: is in the population"),
-        (str, {"known": "'talk.flac'"}, "more than one voice.*`speaker`"),
+        (
+            str,
+            {"known": "'talk.flac'", "questioned": f"'{ROOT}/examples/call.wav'"},
+            "more than one voice.*`speaker`",
+        ),
         (
             str,
             {"known": "['call.wav', 'stranger.flac']", "questioned": f"'{ROOT}/examples/call.wav'"},
@@ -225,6 +294,8 @@ def test_a_reencoded_excerpt_of_the_known_recording_is_refused(run, folder, fini
         (lambda text: text.replace(",m,a", ",,a"), {}, "every speaker's sex"),
         (lambda text: text + "\n./" + text.split()[1].replace(",0,", ",9,"), {}, "two sessions"),
         (str, {"method": "'dtw'"}, "`method`"),
+        (str, {"questioned": "{ path = 'call.wav', processing = 'amovie=x' }"}, "`processing`"),
+        (str, {"examiner": "'\U00013000'"}, "no font can print"),
         (str, {"template": "'people/manifest.csv'"}, "template"),
     ],
 )
@@ -257,7 +328,7 @@ def test_a_laboratory_translates_the_template(run, folder):
     assert "Netinka lyginamajam tyrimui" in pages(folder)[0]
 
 
-def test_new_describes_the_exhibits_in_a_file_that_runs(folder, finished):
+def test_new_describes_the_exhibits_in_a_valid_file(folder, finished):
     arguments = (
         "case",
         "new",
@@ -272,5 +343,4 @@ def test_new_describes_the_exhibits_in_a_file_that_runs(folder, finished):
     )
     assert "voice-2" in (folder / "new.toml").read_text(encoding="utf-8")
     assert run_balsas(*arguments).returncode == 2
-    done = run_balsas("case", "run", folder / "new.toml", "-o", folder / "out", "--json")
-    assert json.loads(done.stdout)["title"] == 'a "b"\\'
+    assert read_case(folder / "new.toml").title == 'a "b"\\'

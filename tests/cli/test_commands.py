@@ -75,4 +75,4 @@ def test_inspect_and_methods():
     found = json.loads(run_balsas("inspect", CALL, "--json").stdout)
     assert (found["codec"], found["rate"], found["channels"]) == ("gsm_ms", 8000, 1)
     assert "s of speech, bandwidth" in run_balsas("inspect", CALL).stdout
-    assert re.match(r"neural .*\(default\)\ngmm-ubm", run_balsas("methods").stdout)
+    assert re.match(r"neural .*\(default\)\n +network=\ngmm-ubm", run_balsas("methods").stdout)

@@ -31,9 +31,9 @@ def test_exact_scores_are_those_of_compare(method):
 
 
 def test_each_file_is_analysed_once(monkeypatch):
-    seen, survey = [], workflow.survey
+    seen, survey = [], workflow.read_recording
     monkeypatch.setattr(
-        workflow, "survey", lambda *args: seen.append(args[0].name) or survey(*args)
+        workflow, "read_recording", lambda *args: seen.append(args[0].name) or survey(*args)
     )
     balsas.score(PAIRS, method="gmm-ubm")
     assert sorted(seen) == sorted(map(str, (INTERVIEW, CALL, STRANGER)))

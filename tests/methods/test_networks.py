@@ -141,7 +141,10 @@ def test_nemos_filterbank_is_sherpas(bins, rate):
 
 def test_our_vectors_score_as_their_audio_does(network, tmp_path):
     both = np.r_[samples_of(STRANGER), samples_of(CALL)], RATE
-    assert [one.code for one in balsas.embed([CALL, both]).refusals] == ["several_voices"]
+    assert [one.code for one in balsas.embed([CALL, both, "absent"]).refusals] == [
+        "several_voices",
+        "not_found",
+    ]
     found = balsas.embed([INTERVIEW, both], tmp_path / "v.npz", each_voice=True, exact=True)
     assert len(found.names) == 3 and np.linalg.norm(found.vectors, axis=1) == pytest.approx(1)
     listed = balsas.score(
@@ -149,6 +152,8 @@ def test_our_vectors_score_as_their_audio_does(network, tmp_path):
     )
     assert listed.values[0] == pytest.approx(balsas.compare(INTERVIEW, both).llr, abs=1e-3)
     assert [error.code for error in listed.refusals] == ["not_found"]
+    each = [("interview", f"<audio 2>#voice-{number}") for number in (1, 2)]
+    assert np.sign(balsas.score(each, embeddings=tmp_path / "v.npz").values).tolist() == [-1, 1]
 
 
 def test_another_toolkits_vectors_get_a_back_end(network, material, people, tmp_path):

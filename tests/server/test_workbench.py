@@ -162,7 +162,7 @@ def test_case(page, material):
     press(page, "Run the case")
     expect(page.get_by_text("Simulating Q1…")).to_be_visible()
     picture(page, "case-working")
-    expect(page.locator(".verdict")).to_contain_text("support for proposition 1")
+    expect(page.locator(".verdict")).to_contain_text("support for the same-speaker proposition")
     with page.expect_download() as download:
         press(page, "Download the report")
     assert download.value.path().read_bytes().startswith(b"%PDF")

@@ -82,12 +82,15 @@ def as_source(audio: AudioInput) -> Source:
 
 def as_sources(audio: AudioInput | Iterable[AudioInput]) -> list[Source]:
     """Turn one recording, or any collection of them, into a list of sources."""
-    single = isinstance(audio, str | bytes | bytearray | memoryview | np.ndarray) or hasattr(
-        audio, "read"
-    )
-    if single or is_samples(audio) or not isinstance(audio, Iterable):
-        return [as_source(cast("AudioInput", audio))]
-    return [as_source(cast("AudioInput", item)) for item in audio]
+    return [*map(as_source, each_recording(audio))]
+
+
+def each_recording(audio: AudioInput | Iterable[AudioInput]) -> list[AudioInput]:
+    """One recording, or any collection of them, as a list. Nothing is opened."""
+    is_single = isinstance(audio, str | bytes | bytearray | memoryview | np.ndarray)
+    if is_single or hasattr(audio, "read") or is_samples(audio) or not isinstance(audio, Iterable):
+        return [cast("AudioInput", audio)]
+    return [cast("AudioInput", item) for item in audio]
 
 
 def hash_of(path: str | Path) -> str | None:

@@ -160,8 +160,14 @@ def find_mislabelled(
     ]
     pairs = np.unique(np.sort(sides, axis=0), axis=1, return_inverse=True)[1].ravel()
     is_ordinary = ~trials.is_shared(takes)
-    counts = np.bincount(pairs, is_ordinary)[pairs]
-    means = np.bincount(pairs, llrs * is_ordinary)[pairs] / np.maximum(counts, 1)
+    means = (np.bincount(pairs, llrs * is_ordinary) / np.bincount(pairs, is_ordinary).clip(1))[
+        pairs
+    ]
+    # A trial and its mirror image are one observation.
+    distinct = np.unique(np.sort([trials.known, trials.probe], axis=0), axis=1, return_index=True)[
+        1
+    ]
+    counts = np.bincount(pairs[distinct], is_ordinary[distinct])[pairs]
     is_wrong = np.where(
         trials.is_target,
         (means < _TWO_PEOPLE_LLR) & (counts >= _TWO_PEOPLE_TRIALS),

@@ -19,8 +19,10 @@ from pydantic import (
 )
 
 from balsas.core.errors import InputError
+from balsas.core.settings import plain
 from balsas.core.verbal import PUBLISHED_SCALE, SCALE
 from balsas.formats.text import read_lines
+from balsas.methods.registry import WORD_FREQUENCY
 
 MOST_EXHIBITS = 50  # on each side
 
@@ -43,6 +45,7 @@ def _seconds(time: object) -> object:
 
 
 _Text = Annotated[str, Field(max_length=2000)]
+_Prose = Annotated[str, Field(max_length=20_000)]
 _Path = Annotated[str, Field(min_length=1, max_length=4096)]
 _Time = Annotated[float, BeforeValidator(_seconds), Field(ge=0, allow_inf_nan=False)]
 
@@ -70,6 +73,11 @@ class ExhibitEntry(_Table):
     codec: _Text | None = None
     rate: Annotated[int, Field(gt=0, strict=True)] | None = None
     encoding: _Text | None = None
+    processing: Annotated[list[_Text], BeforeValidator(_listed), Field(max_length=20)] = []
+    transcript: _Path | None = None
+    transcript_speaker: _Text | None = None
+    provenance: _Prose = ""
+    notes: _Prose = ""
 
     @model_validator(mode="after")
     def _one_choice(self) -> Self:
@@ -95,9 +103,15 @@ class Case(_Table):
     known: _Exhibits
     questioned: _Exhibits
     population: _Path
+    transcripts: _Path | None = None
     filter: dict[str, Annotated[list[_Text], BeforeValidator(_listed)]] | None = None
     population_description: _Text = ""
+    reference: Annotated[str, Field(max_length=100)] = ""
     examiner: _Text = ""
+    qualifications: _Prose = ""
+    listening_notes: _Prose = ""
+    declaration: _Prose = ""
+    signature: _Text = ""
     question: _Text = ""
     propositions: Propositions | None = None
     method: _Text = "neural"
@@ -106,9 +120,14 @@ class Case(_Table):
     second_opinions: Annotated[list[_Text], BeforeValidator(_listed)] = []
     scale: list[tuple[float, _Text]] = list(SCALE)
     template: _Path | None = None
+    fonts: _Path | None = None
     noise: _Path | None = None
     text_encoding: _Text | None = None
     force: Annotated[bool, Field(strict=True)] = False
+
+    @property
+    def asks_for_words(self) -> bool:
+        return WORD_FREQUENCY in map(plain, self.second_opinions)
 
     @field_validator("scale", mode="before")
     @classmethod

@@ -1,6 +1,7 @@
 """A case's exhibits: their facts, the speech that is used, and the checks before any score."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -8,11 +9,13 @@ from pathlib import Path
 from balsas.audio.recording import CLIPPED_SHARE, Recording, read_recording
 from balsas.audio.source import MediaSource, as_source
 from balsas.backend.shared_channel import PROBABLY_SHARED
-from balsas.case.case_file import ExhibitEntry
+from balsas.case.case_file import Case, ExhibitEntry
 from balsas.case.results import ExhibitRecord, Flag, VoiceRecord
 from balsas.core.errors import InputError, UsageError
 from balsas.core.findings import warnings_of
-from balsas.core.speech import Condition
+from balsas.core.parallel import map_in_order
+from balsas.core.reading import reading_as
+from balsas.core.speech import Condition, Speech
 from balsas.diarization.voice import Voice
 from balsas.formats.label import Label
 from balsas.pipeline.exhibits import Opened
@@ -25,6 +28,8 @@ from balsas.pipeline.voices import check_one_person, is_own_speech, one_take, ow
 from balsas.system.base import System
 from balsas.system.calibrated import Calibrated
 from balsas.system.voiceprint import VoiceFeatures
+
+Locate = Callable[[str], Path]  # from a path as the case file has it
 
 LEAST_SECONDS = 3.0
 _LEAST_PART_SECONDS = 1.5  # for one of several known exhibits to count
@@ -52,6 +57,15 @@ class Exhibit:
     def condition(self) -> Condition:
         pooled = Condition.pooled([voice.speech.condition for voice in self.used])
         return Condition(*(round(value, 2) for value in astuple(pooled)))
+
+    @property
+    def speech(self) -> dict[str, Speech]:
+        """That of each voice that is used, by its name."""
+        names = [one.name or "voice-1" for one in self.used]
+        return {
+            name + f" (channel {one.speech.channel})" * (names.count(name) > 1): one.speech
+            for name, one in zip(names, self.used, strict=True)
+        }
 
     @property
     def is_clipped(self) -> bool:
@@ -83,6 +97,8 @@ class Exhibit:
                 for used, voices in ((True, self.used), (False, self.left_out))
                 for one in voices
             ],
+            entry.provenance,
+            entry.notes,
         )
 
 
@@ -100,6 +116,47 @@ class Submitted:
     @property
     def is_known(self) -> bool:
         return self.id.startswith("K")
+
+
+@dataclass(frozen=True)
+class CaseExhibits:
+    """A case's exhibits, and the shipped system that checks them. It gives no number."""
+
+    known: list[Exhibit]
+    questioned: list[Exhibit]
+    usable: list[Exhibit]  # of the known
+    screen: Calibrated
+
+    @property
+    def known_speech(self) -> list[Speech]:
+        return [one.used[0].speech for one in self.usable]
+
+    @property
+    def known_features(self) -> VoiceFeatures:
+        return self.screen.pool([one.features[0] for one in self.usable])
+
+
+def examine_exhibits(case: Case, locate: Locate, screen: Calibrated, threads: int) -> CaseExhibits:
+    """Decode, diarize and check all of a case's
+
+    `screen` is the shipped system that does so. It gives none of the reported ratios.
+    """
+
+    def read(job: tuple[str, ExhibitEntry]) -> Submitted:
+        name, entry = job
+        labels = locate(entry.labels) if entry.labels else None
+        with reading_as(
+            {"rate": entry.rate, "encoding": entry.encoding, "text_encoding": case.text_encoding}
+        ):
+            return submit(name, entry, locate(entry.path), labels, screen)
+
+    sides = ("K", case.known), ("Q", case.questioned)
+    jobs = [(f"{side}{n}", entry) for side, entries in sides for n, entry in enumerate(entries, 1)]
+    submitted = list(map_in_order(read, jobs, threads))
+    pairs = zip(submitted, pair_exhibits(submitted), strict=True)
+    found = list(map_in_order(lambda pair: examine(*pair, screen), pairs, threads))
+    known, questioned = found[: len(case.known)], found[len(case.known) :]
+    return CaseExhibits(known, questioned, distinct_known(known, screen, case.force), screen)
 
 
 def submit(

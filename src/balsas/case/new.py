@@ -19,10 +19,17 @@ from balsas.inspection.inspect import inspect
 _TEMPLATE = """\
 # Paths are relative to this file. Run it with `balsas case run FILE -o FOLDER`.
 title = {title}
+# reference = "The laboratory's number for the case"
 # examiner = "Name, laboratory"
+# qualifications = "Training and experience"
+# listening_notes = "What you heard"
+# declaration = "The statement that you sign"
+# signature = "Name, role and place, to stand under the line"
 
 # An exhibit may also have: channel = 0, speaker = "voice-1", labels = "turns.rttm",
-# intervals = [[1.5, 20], ["0:31", "1:02.5"]], and codec = "gsm" if it is not the file's own.
+# intervals = [[1.5, 20], ["0:31", "1:02.5"]], and codec = "gsm" if it is not the file's own;
+# provenance = "Where it came from", notes = "What you heard in it", and
+# processing = ["afftdn=nr=20"] if it is known to have been enhanced.
 known = [
 {known}]
 questioned = [
@@ -38,7 +45,8 @@ questioned = [
 # second_opinions = ["group-delay"]  # reported beside the finding, never combined with it
 # scale = "default"  # or "published"
 # question = "Does the person interviewed speak in the call?"
-# propositions = {{ same = "He speaks in the call.", different = "Another man does." }}
+# propositions.same = "He speaks in the call."  # same speaker
+# propositions.different = "Another man does."  # different speaker
 # template = "laboratory.typ"  # an edited copy of the template.typ in any result
 """
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,9 +24,11 @@ class Population:
     sessions: list[Session]
     files: dict[str, dict[str, str]]  # each one's hash and labels, by its path in the population
     record: PopulationRecord
+    transcripts: list[Utterance]  # for a second opinion
 
 
-def choose_population(case: Case, case_path: Path, path: Path) -> Population:
+def choose_population(case: Case, case_path: Path, locate: Callable[[str], Path]) -> Population:
+    path = locate(case.population)
     with reading_as({"text_encoding": case.text_encoding}):
         chosen = read_population(path)
     for key, values in (case.filter or {}).items():
@@ -50,7 +52,12 @@ def choose_population(case: Case, case_path: Path, path: Path) -> Population:
         for one in chosen
     ]
     _refuse_copies(path, rows)
-    files = dict(rows)
+    files, transcripts = dict(rows), list[Utterance]()
+    if case.asks_for_words and case.transcripts:
+        transcripts = _transcripts(case, case_path, place := locate(case.transcripts))
+        for one in transcripts:
+            name = f"transcripts/{_name(one, place if place.is_dir() else place.parent)}"
+            files[name] = {"sha256": hash_of(one.path) or "missing", "speaker": one.speaker}
     record = PopulationRecord(
         case.population,
         hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest(),
@@ -60,11 +67,26 @@ def choose_population(case: Case, case_path: Path, path: Path) -> Population:
         len(visits),
         sum(count > 1 for count in visits.values()),
         len(sessions),
-        len(files),
+        len(dict(rows)),
     )
     # A Kaldi folder's sessions are named by paths, which must not seed anything.
     named = [replace(one, name=_session(one.utterances[0], folder)) for one in sessions]
-    return Population(named, files, record)
+    return Population(named, files, record, transcripts)
+
+
+def _transcripts(case: Case, case_path: Path, path: Path) -> list[Utterance]:
+    """The population's transcripts, by those of the filter's columns that their manifest has."""
+    from balsas.words.population import list_transcripts  # most cases have none
+
+    with reading_as({"text_encoding": case.text_encoding}):
+        chosen = list_transcripts(path)
+    columns = {*chosen[0].traits, *(("sex", "gender") if chosen[0].sex else ())} - {
+        "speaker",
+        "session",
+    }
+    for key, values in (case.filter or {}).items():
+        chosen = _filtered(chosen, key, values, case_path) if heading(key) in columns else chosen
+    return chosen
 
 
 def check_returning(path: object, visits: Mapping[str, int], how: str = "") -> None:

@@ -1,7 +1,7 @@
 """The population's recordings, brought to the conditions and lengths of the exhibits."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,11 +15,13 @@ from balsas.core.arrays import Array
 from balsas.core.parallel import map_in_order
 from balsas.core.speech import FRAME_RATE, RATE, Condition, Speech
 from balsas.simulation.matching import MatchedChain
+from balsas.simulation.processing import parse_step
 from balsas.training.takes import Session, generator_for, read_session
 
 _GROSS = 1.2  # seconds of recording for each second of speech
 _MOST_SECONDS = {True: 90.0, False: 60.0}  # known, and questioned; more changes little
-_FILL_SECONDS, _MOST_PROBES = 30, 5
+_FILL_SECONDS, _MOST_PROBES = 22, 5  # of questioned takes in a session
+_ONE_LENGTH = 1.3  # the greatest factor between voices that share a validation
 _PILOTS, _PILOT_SECONDS = 8, 8
 _LEAST_SECONDS = 0.5
 
@@ -28,18 +30,20 @@ _LEAST_SECONDS = 0.5
 class Target:
     """An exhibit's condition, and the simulated channel that matches it.
 
-    `lengths` has the net seconds of each of its voices.
+    Its voices are simulated at the net `lengths`, longest first. Voices of nearly one length
+    share one, and `sides` says which each voice has.
     """
 
     exhibit: Exhibit
     match: MatchedChain
     lengths: list[float]
+    sides: list[int]
 
 
 @dataclass(frozen=True)
 class Rendered:
     known: list[Speech]  # a part for each known exhibit, or none
-    questioned: list[Speech]
+    questioned: list[list[Speech]]  # at each length
 
 
 @dataclass(frozen=True)
@@ -76,8 +80,9 @@ class Renderer:
             0 if codec else track.bit_rate // track.channels,
             is_clipped=exhibit.is_clipped,
         )
-        lengths = [voice.seconds for voice in exhibit.used]
-        return Target(exhibit, guess.tuned(exhibit.condition, measure), lengths)
+        steps = tuple(map(parse_step, exhibit.entry.processing))
+        match = replace(guess, processing=steps).tuned(exhibit.condition, measure)
+        return Target(exhibit, match, *_group_lengths(exhibit))
 
     def render(self, session: Session, known: Sequence[Target], questioned: Target) -> Rendered:
         """Cut a session into known and questioned takes, in the exhibits' conditions.
@@ -86,13 +91,12 @@ class Renderer:
         """
         parts = np.array([target.lengths[0] for target in known])
         parts *= min(1, _MOST_SECONDS[True] / parts.sum())
-        rng, lengths = (
-            generator_for(session, 0),
-            np.minimum(questioned.lengths, _MOST_SECONDS[False]),
-        )
-        count = int(np.clip(_FILL_SECONDS // lengths.mean(), 1, _MOST_PROBES))
-        probes = np.resize(rng.permutation(lengths), count)
-        samples = self._read(session, _GROSS * max(parts.sum(), probes.sum()) + 1)
+        rng, fill = generator_for(session, 0), _FILL_SECONDS / len(questioned.lengths)
+        probes = [
+            np.full(int(np.clip(fill // length, 1, _MOST_PROBES)), length)
+            for length in np.minimum(questioned.lengths, _MOST_SECONDS[False])
+        ]
+        samples = self._read(session, _GROSS * max(own.sum() for own in (parts, *probes)) + 1)
 
         def cut(lengths: Array, matches: Sequence[MatchedChain], squeeze: bool) -> list[Speech]:
             edges = np.r_[0, np.cumsum(lengths)] * _GROSS * RATE
@@ -107,7 +111,7 @@ class Renderer:
             return [speech for speech in simulated if speech]
 
         whole = cut(parts, [target.match for target in known], squeeze=True)
-        others = cut(probes, [questioned.match] * count, squeeze=False)
+        others = [cut(own, [questioned.match] * len(own), squeeze=False) for own in probes]
         return Rendered(whole if len(whole) == len(known) else [], others)
 
     def _read(self, session: Session, seconds: float) -> Array:
@@ -126,6 +130,15 @@ class Renderer:
         if speech.condition.speech_seconds <= seconds:
             return speech
         return part_of(speech, [(0, float(speech.times(np.array(seconds * FRAME_RATE))))])
+
+
+def _group_lengths(exhibit: Exhibit) -> tuple[list[float], list[int]]:
+    """The lengths at which to simulate an exhibit's voices, and the number of each voice's."""
+    seconds = np.array([voice.seconds for voice in exhibit.used])
+    counted, sides = np.minimum(seconds, _MOST_SECONDS[False]), np.full(len(seconds), -1)
+    while (is_left := sides < 0).any():
+        sides[is_left & (counted * _ONE_LENGTH >= counted[is_left].max())] = sides.max() + 1
+    return [float(seconds[sides == side].mean()) for side in range(sides.max() + 1)], sides.tolist()
 
 
 def median_condition(conditions: Sequence[Condition]) -> Condition:

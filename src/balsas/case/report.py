@@ -1,29 +1,21 @@
-"""A case's plots and PDF. All wording comes from the template, and users' text only as data."""
+"""A case's PDF. All wording comes from the template, and users' text only as data."""
 
 import json
-import math
+import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import typst
-from matplotlib.axes import Axes
-from scipy.special import logit, ndtri
 
-from balsas.comparison.plots import draw_det
-from balsas.core.arrays import Array
 from balsas.core.errors import InputError, unreadable
-from balsas.formats.figures import drawing, line_style
-from balsas.metrics.detection import Tally, cross_entropy
+from balsas.formats.figures import can_draw
 
 TEMPLATE = "template.typ"
 
 _SHIPPED = Path(__file__).with_name(TEMPLATE)
-_MARK: dict[str, Any] = {"color": "#d55e00", "linewidth": 2.0}
-_PRIOR_LOG10 = np.linspace(-3, 3, 61)
+_MISSING_GLYPH = re.compile(r"the text `(.*)` could not be displayed")
 
 
 def install_template(folder: Path, own: Path | None) -> dict[str, str]:
@@ -34,74 +26,37 @@ def install_template(folder: Path, own: Path | None) -> dict[str, str]:
         raise unreadable(own, error) from error
     source = f'#import "{TEMPLATE}": plot-labels, report\n#metadata(plot-labels) <words>'.encode()
     with _explained():
-        found = typst.query(source, "<words>", field="value", one=True, root=str(folder))
-    return dict(json.loads(found))
-
-
-def write_report(folder: Path, result: str) -> None:
-    source = f'#import "{TEMPLATE}": report\n#report(json("{result}"))'.encode()
-    with _explained():
-        (folder / "report.pdf").write_bytes(typst.compile(source, root=str(folder), format="pdf"))
-
-
-def plot_validation(
-    folder: Path, llrs: Array, is_target: Array, case: float | None, labels: Mapping[str, str]
-) -> None:
-    for name, paint in ("tippett", _tippett), ("det", _det), ("ece", _cross_entropy):
-        with drawing(folder / f"{name}.svg", 3.6, 3.9) as figure:
-            axes = figure.subplots()
-            keys = paint(axes, llrs, is_target, case)
-            axes.set(title="", xlabel=labels.get(f"{name}-x"), ylabel=labels.get(f"{name}-y"))
-            axes.tick_params(labelsize=8)
-            axes.grid()
-            names = [labels.get(key, key) for key in keys]
-            if keys:
-                figure.legend(
-                    [*keys.values()], names, loc="outside lower center", ncols=2, fontsize=8
-                )
-
-
-def _tippett(axes: Axes, llrs: Array, is_target: Array, case: float | None) -> dict[str, Any]:
-    shares, keys = np.linspace(0, 1, 401), {}
-    for index, (name, own) in enumerate({"same": is_target, "different": ~is_target}.items()):
-        values = np.quantile(llrs[own], shares) / math.log(10)
-        (keys[name],) = axes.plot(
-            values, 100 * (1 - shares if index else shares), **line_style(index)
+        labels = dict(
+            json.loads(typst.query(source, "<words>", field="value", one=True, root=str(folder)))
         )
-    axes.axvline(0, color="grey", linewidth=0.6)
-    if case is not None:
-        keys["case"] = axes.axvline(case / math.log(10), zorder=1.9, **_MARK)
-    return dict(keys)
+    for label in (label for label in map(str, labels.values()) if not can_draw(label)):
+        raise InputError("bad_template", f"{own}: the plots' font cannot show {label!r}")
+    return labels
 
 
-def _det(axes: Axes, llrs: Array, is_target: Array, case: float | None) -> dict[str, Any]:
-    """Draw the DET curve, marked at the errors that the case's ratio would make as a threshold."""
-    draw_det([llrs], is_target, axes)
-    axes.tick_params(axis="x", rotation=90)
-    if case is None:
-        return {}
-    rates = np.mean(llrs[~is_target] >= case), np.mean(llrs[is_target] < case)
-    place = np.clip(ndtri(rates), *axes.get_xlim())
-    return {"case-threshold": axes.plot(*place, "o", clip_on=False, **_MARK)[0]}
+def check_printable(text: str, folder: Path, fonts: Path | None) -> None:
+    """Refuse text for which there is no font, before the work that it would spoil."""
+    if not text.isascii():
+        _compile("#sys.inputs.text", folder, fonts, "".join(filter(str.isprintable, text)))
 
 
-def _cross_entropy(axes: Axes, llrs: Array, is_target: Array, case: float | None) -> dict[str, Any]:
-    """Draw the empirical cross-entropy, marked at the prior odds that the case's ratio evens."""
-    values, rows = np.unique(llrs.round(2), return_inverse=True)
-    shares = [np.bincount(rows, own) / own.sum() for own in (is_target, ~is_target)]
-    genuine, impostor, posterior = Tally.of(llrs[is_target], llrs[~is_target]).pooled()
-    curves: dict[str, tuple[Array, Array, Array]] = {
-        "system": (values, shares[0], shares[1]),
-        "best": (logit(posterior.clip(1e-12, 1 - 1e-12)), genuine, impostor),
-        "neutral": (np.zeros(1), np.ones(1), np.ones(1)),
-    }
-    keys = {}
-    for index, (name, curve) in enumerate(curves.items()):
-        entropy = cross_entropy(*curve, _PRIOR_LOG10 * math.log(10))
-        (keys[name],) = axes.plot(_PRIOR_LOG10, entropy, **line_style(index * 3 // 2))
-    if case is not None:
-        keys["case"] = axes.axvline(-case / math.log(10), **_MARK)
-    return dict(keys)
+def write_report(folder: Path, result: str, fonts: Path | None) -> None:
+    source = f'#import "{TEMPLATE}": report\n#report(json("{result}"))'
+    (folder / "report.pdf").write_bytes(_compile(source, folder, fonts))
+
+
+def _compile(source: str, folder: Path, fonts: Path | None, text: str = "") -> bytes:
+    """As PDF/A, which suits an archive, and for which Typst refuses to print a missing glyph."""
+    with _explained():
+        pdf: bytes = typst.compile(
+            source.encode(),
+            root=str(folder),
+            font_paths=[str(fonts)] if fonts else [],
+            sys_inputs={"text": text},
+            format="pdf",
+            pdf_standards="a-2b",
+        )
+    return pdf
 
 
 @contextmanager
@@ -109,4 +64,9 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except (typst.TypstError, RuntimeError) as error:
+        if glyph := _MISSING_GLYPH.search(str(error)):
+            remedy = "install one, or name a folder of fonts as `fonts` in the case file"
+            raise InputError(
+                "no_font", f"no font can print {glyph[1]} in the report; {remedy}"
+            ) from error
         raise InputError("bad_template", f"the report's template fails: {error}") from error

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from balsas.core.results import DiarizedSpeaker, Figures, Result
 from balsas.core.speech import Condition
+from balsas.words.results import WeighedTerm
 
 FORMAT = 2
 
@@ -39,6 +40,8 @@ class ExhibitRecord:
     condition: Condition | None  # of the speech that is used
     chosen_by: Literal["program", "examiner"]
     voices: list[VoiceRecord]
+    provenance: str = ""
+    notes: str = ""  # from listening
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Simulation:
     added_room: bool
     clipped: bool
     reached: Condition  # the median over the population's takes
+    processing: list[str] = field(default_factory=list)  # that the examiner named
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,50 @@ class CaseValidation(Figures):
     voices: int
     joint: tuple[float, float]  # the slope and offset for "any of the voices"
     simulations: list[Simulation]
+    bound_ratios: tuple[float, float] | None = None  # as `Finding.ratio`
+
+
+@dataclass(frozen=True)
+class VoiceFinding:
+    """One of the questioned voices, validated at its own length."""
+
+    name: str
+    speech_seconds: float
+    llr: float
+    ratio: float
+    cllr: float
+    system: str = ""  # its file in the finding's folder
+
+
+@dataclass(frozen=True)
+class WordEvidence:
+    """What a ratio from word frequencies rests on."""
+
+    counts: tuple[int, int]  # of the known and the questioned words
+    validated_counts: tuple[int, int]  # fewer, if the population's transcripts are shorter
+    terms: list[WeighedTerm]  # those that weighed most
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One trait of a voice, beside the middle nine tenths of the population's speakers."""
+
+    exhibit: str
+    voice: str
+    trait: str
+    value: float
+    low: float
+    high: float
+    is_outside: bool  # so far that the validation says nothing about the voice
+
+
+@dataclass(frozen=True)
+class Annex:
+    """The acoustic-phonetic measurements that go with one questioned exhibit."""
+
+    questioned: str
+    picture: str
+    measures: list[Measure]
 
 
 @dataclass(frozen=True)
@@ -91,6 +139,10 @@ class Finding:
     ratio: float | None = None  # to two figures; its reciprocal if `llr` is negative
     band: int | None = None  # of the verbal scale
     voices: dict[str, float] = field(default_factory=dict)  # each one's own llr
+    by_voice: list[VoiceFinding] = field(default_factory=list)
+    # The same-speaker test pairs with a ratio as low, and the different-speaker ones as high.
+    reached: tuple[int, int] | None = None
+    words: WordEvidence | None = None
 
 
 @dataclass(frozen=True)
@@ -133,6 +185,12 @@ class CaseResult(Result):
     warnings: list[str]
     diarizer: str | None = None  # format 1 names none
     segmentation: str | None = None  # that model's SHA-256
+    annexes: list[Annex] = field(default_factory=list)
+    reference: str = ""
+    qualifications: str = ""
+    listening_notes: str = ""
+    declaration: str = ""
+    signature: str = ""  # what stands under the line
 
 
 @dataclass(frozen=True)

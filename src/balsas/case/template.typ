@@ -10,13 +10,25 @@
   det-y: "False rejects (%)",
   ece-x: "Prior odds (log₁₀)",
   ece-y: "Cross-entropy (bits)",
-  same: "Same speaker, below",
-  different: "Different, above",
+  same: "Same speaker: at most",
+  different: "Different speakers: at least",
   case: "This case",
   case-threshold: "This case's ratio as a threshold",
   system: "This system",
   best: "Best calibration",
   neutral: "Always a ratio of 1",
+  same-pairs: "Same speaker",
+  different-pairs: "Different speakers",
+  distributions-x: "Likelihood ratio, before its bounds",
+  population-known: "Population, in the known condition",
+  population-questioned: "Population, in the questioned condition",
+  annex-y: "Share of the measurements (%)",
+  pitch: "Pitch (Hz)",
+  f1: "First formant (Hz)",
+  f2: "Second formant (Hz)",
+  f3: "Third formant (Hz)",
+  peak-frequency: "Group-delay peaks: frequency (Hz)",
+  peak-width: "Group-delay peaks: width (log₁₀)",
 )
 
 // The verbal scale's words, from those in the case file.
@@ -38,16 +50,10 @@
 
 #let grouped(value) = str(int(value)).clusters().rev().chunks(3).map(array.join).join(",").rev()
 
-#let two-figures(value) = {
-  let rounded = calc.round(float(value), digits: 1 - calc.floor(calc.log(value)))
-  if rounded < 10 { str(rounded) } else { grouped(rounded) }
-}
-
-#let ratio-of(llr) = {
-  let times = two-figures(calc.exp(calc.abs(llr)))
-  if llr < 0 and times != "1" { "1/" + times } else { times }
-}
-
+// Ratios come rounded to two figures, so that each reads the same wherever it stands.
+#let times-text(ratio) = if ratio < 10 { str(ratio) } else { grouped(ratio) }
+#let ratio-text(ratio, llr) = (if llr < 0 and ratio != 1 { "1/" }) + times-text(ratio)
+#let file-name(path) = path.replace("\\", "/").trim("/", at: end).split("/").last()
 #let clock(seconds) = {
   let tenths = int(calc.round(seconds * 10))
   let rest = fixed(calc.rem(tenths, 600) / 10, 1)
@@ -71,7 +77,7 @@
     clipped: () => [#subject is distorted by clipping.],
     shared_audio: () => [About #seconds() s of #subject, such as an announcement, are also in an exhibit on the other side, and were left out.],
     brief_voices: () => [#subject also holds speech that is too brief to compare. The finding says nothing about it.],
-    shared_distortion: () => [The known speech and #subject seem to share an unusual distortion, which makes any two voices alike.],
+    shared_distortion: () => [The known speech and #subject seem to share an unusual distortion, which makes any two voices alike. They need their unprocessed originals, or their processing named so that the population can go through it too.],
     codec_assumed: () => [The coding that #subject went through could not be reproduced exactly; typical ones stood in for it.],
     condition_not_reached: () => [The population could not be brought close to the length or quality of #subject.],
     small_population: () => [Only #int(value) speakers of the population were tested in two sessions, fewer than the 30 advised.],
@@ -79,19 +85,34 @@
     no_validation: () => [The method could not be tested on this population under these conditions.],
     method_refuses: () => [The exhibits hold too little of the speech that this method needs.],
     outside_validation: () => [The exhibits lie too far outside the conditions that could be tested.],
+    other_sex: () => if value > 0 [#subject sounds like a man, and the population's speakers do not. It needs a population of men.] else [#subject sounds like a woman or a child, and the population's speakers like men. It needs a population of the speaker's own sex and age.],
+    other_age: () => if value > 0 [#subject sounds like a child, and the population's speakers like adults. It needs a population of the speaker's own age.] else [#subject sounds like an adult, and the population's speakers like children. It needs a population of adults.],
+    other_pitch: () => [The pitch of #subject lies far #if value > 0 [above] else [below] the population's. It needs speakers of its sex and age who talk in its manner; a disguise would also explain it.],
+    other_voicing: () => if value > 0 [#subject is voiced far more than the population's speech. It needs speakers who talk in its manner.] else [#subject is voiced far less than the population's speech, as a whisper is. It needs speakers who talk in its manner.],
+    other_channel: () => [#subject bears marks of a channel or of processing, such as a denoiser or a vocoder, that the population's simulated recordings lack. It needs the unprocessed original, its processing named so that the population can go through it too, or a population recorded in the same way.],
+    unlike_voice: () => [#typed(subject) is unlike the population, in its voice or its channel, and was left out. The finding says nothing about it.],
+    disguise: () => [The recordings sound like two people as they are, but alike once a voice in #subject is #if value > 0 [lowered] else [raised] by #calc.abs(value) semitones. A voice changer or a wrong playback speed could explain the difference, and so could chance.],
+    no_shift: () => [Shifts of pitch and speed of up to 6.5 semitones were tried, and none explained the difference. Other disguises were not tested.],
+    too_few_words: () => [A transcript has too few words of one person.],
+    other_language: () => [A transcript is not in the language of the population's transcripts.],
+    too_few_speakers: () => [Too few of the population's speakers have transcripts of two sessions.],
+    shared_text: () => [The transcripts are mostly the same text.],
     weakened: () => [The exhibits lie at the edge of the conditions tested, so the ratio was drawn toward 1.],
   ).at(flag.code)()
 }
 
 #let decisive = (
   "too_little_speech", "shared_distortion", "poor_validation", "no_validation", "method_refuses",
-  "outside_validation",
+  "outside_validation", "other_sex", "other_age", "other_pitch", "other_voicing", "other_channel",
+  "disguise", "too_few_words", "other_language", "too_few_speakers", "shared_text",
 )
 
 #let strength(case, band) = {
   let words = case.scale.at(band).at(1)
   strengths.at(words, default: words)
 }
+
+#let (same, different) = ("same-speaker", "different-speaker")
 
 #let verdict(case, finding) = {
   let reasons = finding.flags.filter(flag => flag.code in decisive).map(flag-text).join(" ")
@@ -100,38 +121,45 @@
   ] else if finding.outcome == "not_validated" [
     *No ratio can be given.* #reasons Neither proposition is supported.
   ] else {
-    let (more, less) = if finding.llr > 0 { (1, 2) } else { (2, 1) }
-    [*Likelihood ratio: #ratio-of(finding.llr).* ]
+    let (more, less) = if finding.llr > 0 { (same, different) } else { (different, same) }
+    [*Likelihood ratio: #ratio-text(finding.ratio, finding.llr).* ]
     if case.scale.at(finding.band).at(1) == "no" or finding.ratio == 1 [
       The findings are about as probable under one proposition as under the other. They give
       *no support* to either.
     ] else [
-      The findings are about #two-figures(finding.ratio) times more probable if proposition #more
-      is true than if proposition #less is true. This is
-      *#strength(case, finding.band) support for proposition #more*.
+      The findings are about #times-text(finding.ratio) times more probable if the #more proposition
+      is true than if the #less proposition is true. This is
+      *#strength(case, finding.band) support for the #more proposition*.
     ]
-    if finding.voices.len() > 1 [ The recording holds #finding.voices.len() voices, and the ratio is for any one of them.]
-    if finding.bounded [ The ratio was bounded: the tests made for this case cannot support a stronger one.]
+    if finding.voices.len() > 1 [ The ratio is for any one of #finding.voices.len() voices in the recording.]
+    if finding.bounded [ The ratio was bounded: the tests cannot support a stronger one.]
+    let (low, high) = finding.reached
+    let v = finding.validation
+    if finding.llr > 0 [ In the tests for this case, #grouped(high) of #grouped(v.different_speaker_pairs) pairs of different speakers reached a ratio as high.] else [
+      In the tests for this case, #grouped(high) of #grouped(v.different_speaker_pairs) pairs of different speakers reached a ratio as high, and #grouped(low) of #grouped(v.same_speaker_pairs) pairs of one speaker's recordings a ratio as low.]
   }
 }
 
 #let population-text(population) = {
   let filter = population.filter.pairs().map(((key, values)) => key + ": " + values.join(" or "))
   if population.description != "" { typed(population.description) } else {
-    [people like the #population.speakers speakers of “#typed(population.path)”]
+    [people like the #population.speakers speakers whom the examiner chose]
     if filter != () [ (#typed(filter.join("; ")))]
   }
 }
+
+#let room = (width: 16.6cm, height: 25.3cm) // within the margins of an A4 page
+#let height-of(body) = measure(width: room.width, body).height
 
 #let facts(..rows) = table(columns: (auto, 1fr), stroke: none, inset: (x: 4pt, y: 2.5pt), ..rows)
 #let ruled = table.with(stroke: (x, y) => (bottom: 0.4pt + gray), inset: 4pt)
 
 #let summary(case) = {
-  let names(exhibits) = exhibits.map(one => [#one.id (#typed(one.path))]).join(", ")
+  let names(exhibits) = exhibits.map(one => [#one.id (#typed(file-name(one.path)))]).join(", ")
   let main = case.findings.filter(finding => not finding.is_second_opinion)
   text(size: 10pt)[FORENSIC SPEAKER COMPARISON]
   block(above: 0.7em, text(size: 1.7em, weight: "bold", typed(case.title)))
-  [#case.date#if case.examiner != "" [ · Examiner: #typed(case.examiner)]]
+  [#if case.reference != "" [Reference: #typed(case.reference) · ]#case.date#if case.examiner != "" [ · Examiner: #typed(case.examiner)]]
 
   [== The question]
   if case.question != "" { par(typed(case.question)) } else [
@@ -141,9 +169,9 @@
 
   [== The two propositions]
   let own = case.propositions
-  enum(
-    if own != none { typed(own.same) } else [The known speaker talks in the questioned recording.],
-    if own != none { typed(own.different) } else [
+  facts(
+    [*Same speaker:*], if own != none { typed(own.same) } else [The known speaker talks in the questioned recording.],
+    [*Different speaker:*], if own != none { typed(own.different) } else [
       The known speaker does not talk in it. Whoever does is from the relevant population.
     ],
   )
@@ -187,8 +215,10 @@
 
 #let exhibit-section(exhibit) = {
   let c = exhibit.condition
-  [=== #exhibit.id: #typed(exhibit.path)]
+  [=== #exhibit.id: #typed(file-name(exhibit.path))]
   facts(
+    ..if exhibit.provenance != "" { ([Provenance], typed(exhibit.provenance)) },
+    ..if exhibit.notes != "" { ([Listening notes], typed(exhibit.notes)) },
     [SHA-256], text(size: 9pt, exhibit.sha256),
     [Format], [#exhibit.codec in #exhibit.container, #exhibit.rate Hz, #exhibit.channels channel(s), #fixed(exhibit.seconds, 1) s],
     [Speech used], if c == none [none] else [
@@ -216,13 +246,18 @@
   let measures(c) = (
     fixed(c.speech_seconds, 0), fixed(c.bandwidth_hz, 0), fixed(c.snr_db, 0), fixed(c.clarity_db, 0),
   )
-  [The system #finding.system was tested on #v.speakers speakers, #v.returning_speakers of them in
-    two or more sessions: #v.same_speaker_pairs same-speaker and #v.different_speaker_pairs
+  [The method was tested on #v.speakers speakers, #v.returning_speakers of them in
+    two or more sessions: #grouped(v.same_speaker_pairs) same-speaker and #grouped(v.different_speaker_pairs)
     different-speaker pairs. These rest on #v.independent_pairs.at(0) pairs of sessions and
     #v.independent_pairs.at(1) pairs of speakers. The ratio is bounded at
-    #v.bounds.map(ratio-of).join(" and ").
+    #v.bound_ratios.zip(v.bounds).map(pair => ratio-text(..pair)).join(" and ").
     #if 0 in (v.eer, v.misleading_same_speaker, v.misleading_different_speaker) [A rate of 0 means
-      that no error occurred among so few speakers, not that none can; its interval shows nothing.]]
+      that no error occurred among so few speakers, not that none can; its interval shows nothing.]
+    #if finding.system != none [The system's fingerprint is #finding.system.]]
+  block(breakable: false)[
+    #image(finding.folder + "/distributions.svg", width: 100%)
+    #text(size: 9pt)[The ratios of the test pairs#if finding.llr != none [, and that of this case].]
+  ]
   block(breakable: false, ruled(
     columns: (1fr, auto, auto), align: (left, right, right),
     table.header[*Test result*][*Value*][*95% interval*],
@@ -232,20 +267,21 @@
     ..row([Same-speaker pairs with a ratio below 1, %], "misleading_same_speaker", 1),
     ..row([Different-speaker pairs with a ratio above 1, %], "misleading_different_speaker", 1),
   ))
-  block(breakable: false, ruled(
+  if v.simulations != () { block(breakable: false, ruled(
     columns: (1fr,) + (auto,) * 4, align: (left,) + (right,) * 4,
     table.header[*Condition*][*Speech, s*][*Band, Hz*][*SNR, dB*][*C50, dB*],
     ..v.simulations.map(one => {
       let exhibit = (case.known + case.questioned).find(e => e.id == one.exhibit)
       let steps = (("room",) * int(one.added_room) + ("noise",) * int(one.added_noise)
-        + ("clipping",) * int(one.clipped) + (one.codecs.join(" or "),) * int(one.codecs != ()))
+        + ("clipping",) * int(one.clipped) + (one.codecs.join(" or "),) * int(one.codecs != ())
+        + one.processing)
       let each = exhibit.voices.filter(voice => voice.used).map(voice => fixed(voice.speech_seconds, 0))
       (
         exhibit.id, each.join(", "), ..measures(exhibit.condition).slice(1),
-        [Population, median#if steps != () [; added: #steps.join(", ")]], ..measures(one.reached),
+        [Population, median#if steps != () [; added: #typed(steps.join(", "))]], ..measures(one.reached),
       )
     }).flatten(),
-  ))
+  )) }
   block(breakable: false)[
     #grid(columns: (1fr,) * 3, ..("tippett", "det", "ece").map(name => image(finding.folder + "/" + name + ".svg")))
     #text(size: 9pt)[Tippett plot, detection error trade-off, and empirical cross-entropy of the
@@ -259,27 +295,121 @@
   if settings != () { par[Settings: #typed(settings.join(", ")).] }
   par(verdict(case, finding))
   list(..finding.flags.filter(flag => flag.code not in decisive).map(flag-text))
-  if finding.voices.len() > 1 {
-    par[The ratio is for any one of #finding.voices.len() voices, and was calibrated and tested as
-      such. Picking the best voice afterwards would overstate it. Each alone gives:
-      #finding.voices.pairs().map(((name, llr)) => [#typed(name), #ratio-of(llr)]).join("; ").]
+  if finding.by_voice.len() > 1 {
+    par[Each voice was validated at its own length. The ratio for any one of them was calibrated
+      and tested as such, and never exceeds the best. Picking the best voice afterwards would
+      overstate the evidence.]
+    ruled(
+      columns: (1fr, auto, auto, auto), align: (left, right, right, right),
+      table.header[*Voice*][*Speech, s*][*Cllr*][*Ratio alone*],
+      ..finding.by_voice.map(one => (
+        typed(one.name), fixed(one.speech_seconds, 1), fixed(one.cllr, 3), ratio-text(one.ratio, one.llr),
+      )).flatten(),
+    )
+  }
+  if finding.words != none {
+    let (counts, validated_counts, terms) = finding.words
+    par[This opinion weighs how often common words and word pairs are used, in #grouped(counts.at(0))
+      known and #grouped(counts.at(1)) questioned words. It was fitted on the population's transcripts
+      and tested on #validated_counts.map(grouped).join(" and ") words. A shared topic or
+      transcriber can make two people's words alike. These weighed most; a positive weight favours
+      the same speaker:]
+    block(breakable: false, ruled(
+      columns: (1fr,) + (auto,) * 4, align: (left,) + (right,) * 4,
+      table.header[*Words*][*Known*][*Questioned*][*Population, in 1,000*][*Weight*],
+      ..terms.map(one => (
+        typed(one.text), str(one.known_count), str(one.questioned_count),
+        fixed(1000 * one.population_rate, 1), fixed(one.weight, 2),
+      )).flatten(),
+    ))
   }
   if finding.validation != none { validation-section(case, finding) }
 }
 
 #let scale-table(case) = ruled(
   columns: (1fr, 1fr, 1fr),
-  table.header[*Ratio for proposition 1*][*Ratio for proposition 2*][*Support*],
+  table.header[*For the same speaker*][*For a different speaker*][*Support*],
   ..case.scale.enumerate().map(((band, (limit, words))) => {
     let edge = if limit == none { case.scale.at(band - 1).at(0) } else { limit }
-    let figure = if edge == calc.round(edge) { grouped(edge) } else { two-figures(edge) }
+    let figure = if edge == calc.round(edge) { grouped(edge) } else { fixed(edge, int(edge < 10)) }
     let cells = if limit == none { ([above #figure], [below 1/#figure]) } else { ([up to #figure], [down to 1/#figure]) }
     (..cells, if words == "no" [none] else { strength(case, band) })
   }).flatten(),
 )
 
+#let traits = (
+  pitch: ([Median pitch, Hz], 0),
+  voicing: ([Voiced frames, %], 0),
+  f1: ([Mean first formant, Hz], 0),
+  f2: ([Mean second formant, Hz], 0),
+  f3: ([Mean third formant, Hz], 0),
+  sex: ([Like a man (log ratio)], 1),
+  age: ([Like a child (log ratio)], 1),
+  channel: ([Channel's distance from the population's], 2),
+)
+
+#let annex-section(annex) = {
+  block(breakable: false)[
+    == Acoustic-phonetic annex for #annex.questioned
+    These automatic measurements describe the voices, and are no part of any ratio. Lines are the
+    exhibits. Each band holds eight in ten of the population's speakers, simulated in that
+    exhibit's condition and measured on 8 s each.
+    #image(annex.picture, width: 100%)
+  ]
+  let voices = annex.measures.map(one => (one.exhibit, one.voice)).dedup()
+  for group in voices.chunks(3) {
+    block(breakable: false, ruled(
+      columns: (1fr,) + (auto,) * group.len(), align: (left,) + (right,) * group.len(),
+      table.header([*Value (nine in ten of the population)*], ..group.map(((id, voice)) => [*#id, #typed(voice)*])),
+      ..traits.pairs().map(((trait, (name, digits))) => {
+        let cells = group.map(voice => annex.measures.find(one => (one.exhibit, one.voice) == voice and one.trait == trait))
+        if cells.all(one => one == none) { return () }
+        (name, ..cells.map(one => if one == none [–] else {
+          let value = fixed(one.value, digits)
+          [#if one.is_outside [*#value, outside*] else [#value] (#fixed(one.low, digits) to #fixed(one.high, digits))]
+        }))
+      }).flatten(),
+    ))
+  }
+}
+
+// One block with the limits and the signature, so that the last page is never nearly blank.
+#let closing(case) = [
+  == Repeating the work
+  With this folder, the exhibits and the population, `balsas case verify` repeats the work offline
+  and names any difference. The models' terms are in licences.txt.
+  #facts(
+    [Software], case.software.pairs().map(pair => pair.join(" ")).join(", "),
+    ..if case.network != none { ([Network], [CAM++, SHA-256 #text(size: 9pt, case.network)]) },
+  )
+  == Limits
+  - Authenticity (replay, editing, synthesis) was not examined.
+  - Illness, emotion, ageing, language and speaking style are tested only as far as the population's recordings hold them. Of disguises, only a shift of pitch or speed is looked for.
+  - Rooms, noise and lines were simulated from estimates, and differ from the real ones in detail.
+  - Finding speech and parting voices is automatic where the examiner made no choice, and can err. Those errors are not part of the tests.
+  - #if case.segmentation == none [Overlapping speech was not looked for.] else [Overlapping speech was left out where a segmentation model found it; some is missed.]
+  - Not fitted on this population: #if case.network != none [the network's weights; ]the parts that find speech, part voices and sort speech sounds; the checks of sex, age, channel and disguise, and their thresholds; and the strength of each stage's regularisation. The checks can withhold a ratio, and never change one.
+  #if case.network != none [- The network's training speakers are not published, so an overlap with the population or the exhibits cannot be ruled out.]
+  - No conformity with any forensic standard or guideline is claimed.
+  == #if case.declaration != "" [Declaration and signature] else [Signature]
+  #typed(case.declaration)
+  #v(1.6cm)
+  #grid(
+    columns: (2fr, 1fr), column-gutter: 1.5cm, stroke: (top: 0.5pt), inset: (top: 4pt),
+    typed(if case.signature != "" { case.signature } else if case.examiner != "" { case.examiner } else [Examiner]), [Date],
+  )
+]
+
 #let technical(case) = [
   = Technical part
+  #if case.qualifications != "" [
+    == The examiner's qualifications
+    #typed(case.qualifications)
+  ]
+  #if case.listening_notes != "" [
+    == Listening notes
+    #typed(case.listening_notes)
+  ]
 
   == Exhibits
   Each exhibit was hashed before and after the work, and did not change. A search for copies of known
@@ -289,7 +419,7 @@
   == Population
   #let population = case.population
   #facts(
-    [Source], typed(population.path),
+    ..if population.description != "" { ([Description], typed(population.description)) },
     [Filter], if population.filter == (:) [none: everyone] else {
       typed(population.filter.pairs().map(((key, values)) => key + ": " + values.join(" or ")).join("; "))
     },
@@ -302,10 +432,13 @@
     == Method
     The population's recordings were brought by simulation toward the coding, bandwidth, noise,
     reverberation and length of the exhibits; each finding shows what was reached.
-    #if case.noise != none [The noise came from “#typed(case.noise)”.]
+    #if case.noise != none [The noise came from “#typed(file-name(case.noise))”.]
     Each test pair has one side in the known and one in
     the questioned condition. Same-speaker pairs come from different sessions.
     #if "" not in population.sexes [Different-speaker pairs are of one sex.] else [The population does not give every speaker's sex, so different-speaker pairs may be of two sexes, which makes the tests easier.]
+
+    Each exhibit was held against those recordings, as a voice and as a channel; the annex has
+    the measurements.
 
     The method scores the likeness of two voices. The score is compensated for the condition where
     the method allows, standardised against other speakers, and turned into a likelihood ratio by
@@ -319,24 +452,16 @@
   ]
 
   #for (number, finding) in case.findings.enumerate() {
-    if finding.validation != none { pagebreak(weak: true) }
     if number == 0 [== Findings and validation]
     finding-section(case, finding)
   }
 
-  == Verbal scale
-  #block(breakable: false, scale-table(case))
+  #block(breakable: false)[
+    == Verbal scale
+    #scale-table(case)
+  ]
 
-  == Limits
-  - Authenticity (replay, editing, synthesis) was not examined.
-  - Disguise, illness, emotion, ageing, language and speaking style are tested only as far as the population's recordings hold them.
-  - Rooms, noise and lines were simulated from estimates, and differ from the real ones in detail.
-  - Finding speech and parting voices is automatic where the examiner made no choice, and can err. Those errors are not part of the tests.
-  - #if case.segmentation == none [Overlapping speech was not looked for.] else [Overlapping speech was left out where a segmentation model found it; some is missed.]
-  - The parts that find speech, part voices and sort speech sounds were trained on other speech and not refitted. They give no score.
-  #if case.network != none [- The network's training speakers are not published, so an overlap with the population or the exhibits cannot be ruled out.]
-  - No conformity with any forensic standard or guideline is claimed.
-
+  #for annex in case.annexes { annex-section(annex) }
   #if case.warnings != () [
     == Notes from the program
     #set text(size: 9pt)
@@ -344,28 +469,21 @@
     #if case.warnings.len() > 30 [There are more in result.json.]
   ]
 
-  == Repeating the work
-  With this folder, the exhibits and the population, `balsas case verify` repeats the work offline
-  and names any difference.
-  #facts(
-    [Software], case.software.pairs().map(pair => pair.join(" ")).join(", "),
-    ..if case.network != none { ([Network], [CAM++, SHA-256 #text(size: 9pt, case.network)]) },
-  )
+  #context block(breakable: height-of(closing(case)) > 0.7 * room.height, closing(case))
 ]
 
 #let report(case) = {
-  set document(title: case.title)
+  set document(title: case.title, date: datetime.today())
   set text(lang: language, size: 11pt, hyphenate: false, ligatures: false)
   set page(paper: "a4", margin: 2.2cm, footer: context text(size: 9pt)[
-    Speaker comparison of #case.date #h(1fr) Page #counter(page).display("1 / 1", both: true)
+    Speaker comparison #if case.reference != "" [#typed(case.reference) ]of #case.date #h(1fr) Page #counter(page).display("1 / 1", both: true)
   ])
-  // Smaller type where that keeps the summary on one page.
-  layout(room => {
-    let fits(size) = measure(width: room.width, text(size: size, summary(case))).height < room.height
-    let size = (11pt, 10pt, 9pt, 8pt).find(fits)
+  // Smaller type where that keeps the summary on one page. A longer one is followed at once.
+  context {
+    let size = (11pt, 10pt, 9pt, 8pt).find(size => height-of(text(size: size, summary(case))) < room.height)
     text(size: if size == none { 10pt } else { size }, summary(case))
-  })
-  pagebreak()
+    if size != none { pagebreak() }
+  }
   set text(size: 10pt)
   technical(case)
 }

@@ -1,9 +1,11 @@
 """Repeating a case offline, and saying what differs."""
 
 import json
+import shutil
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
@@ -13,19 +15,10 @@ from balsas.audio.detector import VoiceActivityDetector
 from balsas.audio.parts import part_of
 from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source, hash_of
-from balsas.case import findings
 from balsas.case.case_file import Case, read_case
-from balsas.case.population import Population, choose_population
-from balsas.case.rendering import Renderer
-from balsas.case.results import (
-    FORMAT,
-    CaseResult,
-    CaseVerification,
-    Difference,
-    ExhibitRecord,
-    Finding,
-)
-from balsas.case.run import (
+from balsas.case.exhibits import examine_exhibits
+from balsas.case.findings import Examiner, compare_speech
+from balsas.case.folder import (
     CASE,
     INPUTS,
     NETWORK,
@@ -37,6 +30,18 @@ from balsas.case.run import (
     noises_in,
     with_networks_in,
 )
+from balsas.case.population import Population, choose_population
+from balsas.case.recipes import other_networks, recipes_of
+from balsas.case.rendering import Renderer
+from balsas.case.results import (
+    FORMAT,
+    CaseResult,
+    CaseVerification,
+    Difference,
+    ExhibitRecord,
+    Finding,
+)
+from balsas.case.word_opinion import word_opinion
 from balsas.core.errors import InputError
 from balsas.core.method import Compute
 from balsas.core.parallel import count_threads, serial_algebra
@@ -71,6 +76,7 @@ def verify_case(
     *,
     exhibits: PathLike | None = None,
     population: PathLike | None = None,
+    transcripts: PathLike | None = None,
     threads: int | None = None,
     progress: Progress = silent,
 ) -> CaseVerification:
@@ -80,6 +86,7 @@ def verify_case(
         folder: A folder that `run_case` wrote.
         exhibits: The folder where the exhibits are now, if they did not move with the case.
         population: Where the population is now, if it did not move with the case.
+        transcripts: Likewise, for the population's transcripts.
         threads: The cores to use; all by default.
         progress: Called with a task's name, the steps done and their total.
 
@@ -91,7 +98,27 @@ def verify_case(
         InputError: The folder is not a case's, or a newer Balsas made it.
         UnavailableError: A stored system or model cannot be loaded.
     """
-    folder = Path(folder)
+    with TemporaryDirectory(prefix="balsas-") as scratch:
+        return _verify(
+            Path(folder),
+            exhibits,
+            population,
+            transcripts,
+            Path(scratch),
+            count_threads(threads),
+            progress,
+        )
+
+
+def _verify(
+    folder: Path,
+    exhibits: PathLike | None,
+    population: PathLike | None,
+    transcripts: PathLike | None,
+    scratch: Path,
+    threads: int,
+    progress: Progress,
+) -> CaseVerification:
     inputs = _read(folder / INPUTS, _Inputs)
     changed = [*_changed_outputs(folder, inputs.outputs)]
     if (case := attempt(read_case, folder / CASE)) is None or hash_of(
@@ -101,19 +128,27 @@ def verify_case(
     places = {name: _locate(folder, own) for name, own in inputs.places.items()}
     if population is not None:
         places[case.population] = Path(population)
-    if exhibits is not None:
-        places |= _among(Path(exhibits), inputs.exhibits)
+    if case.transcripts and transcripts is not None:
+        places[case.transcripts] = Path(transcripts)
+    warnings = []
+    for number, (name, sha256) in enumerate(inputs.exhibits.items()):
+        own = name.replace("\\", "/").rpartition("/")[2]
+        places[name] = _find_exhibit(own, sha256, places[name], exhibits)
+        if places[name].name != own:
+            warnings.append(f"{name}: was found by its hash, as {places[name]}")
+            # Its name may say how to read it, or which labels are its own.
+            (scratch / str(number)).mkdir()
+            places[name] = Path(shutil.copyfile(places[name], scratch / str(number) / own))
     differences = [
         Difference("exhibit", f"{name}: {_how(hash_of(places[name]), sha256)} ({places[name]})")
         for name, sha256 in inputs.exhibits.items()
         if hash_of(places[name]) != sha256
     ]
     try:
-        chosen = choose_population(case, folder / CASE, places[case.population])
+        chosen = choose_population(case, folder / CASE, places.__getitem__)
         differences += _changed_population(inputs.population, chosen.files)
     except InputError as error:
         differences.append(Difference("population", str(error)))
-    warnings = []
     if not differences and not any(one.part == "system" for one in changed):
         recorded = attempt(lambda path: _read(path, CaseResult), folder / RESULT)
         if is_old := inputs.format < FORMAT:
@@ -123,7 +158,7 @@ def verify_case(
         network, segmentation = (
             folder / name if name in inputs.outputs else None for name in (NETWORK, SEGMENTATION)
         )
-        compute = Compute(count_threads(threads), True, network, segmentation, is_pinned=True)
+        compute = Compute(threads, True, network, segmentation, is_pinned=True)
         with serial_algebra():
             if recorded and is_old:
                 differences += _compare_recorded(folder, recorded, places, compute)
@@ -144,14 +179,15 @@ def _repeat(
     """Run the case again, and yield each way in which it differs from the recorded result."""
     screen = load_system(folder / SCREEN, compute)
     assert isinstance(screen, Calibrated)
-    examined = findings.examine_exhibits(case, places.__getitem__, screen, compute.threads)
+    examined = examine_exhibits(case, places.__getitem__, screen, compute.threads)
     renderer = Renderer(screen.detector, noises_in(folder), lambda _: None, compute.threads)
-    recipes = findings.recipes_of(case, folder / CASE)
-    compute = with_networks_in(folder, findings.other_networks(recipes), compute)
-    again = [
-        f
-        for f, _ in findings.find(case, recipes, examined, population, renderer, compute, progress)
-    ]
+    recipes = recipes_of(case, folder / CASE)
+    compute = with_networks_in(folder, other_networks(recipes), compute)
+    examiner = Examiner(case, recipes, examined, population, renderer, compute, progress)
+    again = []
+    for one in examined.questioned:
+        words = word_opinion(case, one, population, places.__getitem__)[0]
+        again += [work.finding for work in (*examiner.examine(one).work, *words)]
     if len(again) != len(recorded.findings):
         yield Difference(
             "number", f"{len(recorded.findings)} findings are recorded, not {len(again)}"
@@ -165,10 +201,13 @@ def _repeat(
             yield Difference(
                 "number", f"{name}: the outcome was {old.outcome}, and is {new.outcome}"
             )
-        elif old.llr is not None and old.validation and old.folder:
-            system = load_system(folder / old.folder / SYSTEM, compute)
+        elif old.llr is not None and old.validation and old.folder and old.by_voice:
+            systems = {
+                one.name: load_system(folder / old.folder / one.system, compute)
+                for one in old.by_voice
+            }
             exhibit = next(one for one in examined.questioned if one.id == new.questioned)
-            llr = findings.compare_exhibits(system, old.validation, examined.usable, exhibit).llr
+            llr = compare_speech(systems, old.validation, examined.known_speech, exhibit.speech).llr
             if abs(llr - old.llr) > _TOLERANCE:
                 yield Difference("number", f"{name}: the llr was {old.llr:.3f}, and is {llr:.3f}")
                 continue
@@ -194,8 +233,11 @@ def _compare_recorded(
         used = partial(_used_speech, places, system.detector)
         known = {(one.sha256, s.intervals): s for one in recorded.known for s in used(one).values()}
         voices = used(next(one for one in recorded.questioned if one.id == finding.questioned))
-        llr = findings.compare_speech(system, finding.validation, [*known.values()], voices).llr
-        if abs(llr - finding.llr) > old_cases.TOLERANCE:
+        llr = compare_speech(
+            dict.fromkeys(voices, system), finding.validation, [*known.values()], voices
+        ).llr
+        # Format 1 let "any of the voices" exceed the best of them.
+        if abs(llr - min(finding.llr, max(finding.voices.values()))) > old_cases.TOLERANCE:
             name = f"{finding.questioned}, {finding.method}"
             yield Difference("number", f"{name}: the llr was {finding.llr:.3f}, and is {llr:.3f}")
 
@@ -254,14 +296,17 @@ def _locate(folder: Path, places: list[str]) -> Path:
     return next((path for path in paths if path.exists()), paths[0])
 
 
-def _among(folder: Path, hashes: Mapping[str, str]) -> dict[str, Path]:
-    """Find each exhibit under `folder` by its name, and among files of one name by its hash."""
-    files, places = [file for file in folder.rglob("*") if file.is_file()], {}
-    for written, sha256 in hashes.items():
-        name = written.replace("\\", "/").rpartition("/")[2]
-        named = [file for file in files if file.name == name] or [folder / name]
-        places[written] = max(named, key=lambda file: hash_of(file) == sha256)
-    return places
+def _find_exhibit(name: str, sha256: str, recorded: Path, exhibits: PathLike | None) -> Path:
+    """The file with this hash: under `exhibits`, or else beside its recorded place.
+
+    If there is none, the file of this name is returned, whether or not it exists.
+    """
+    found = Path(exhibits).rglob("*") if exhibits else recorded.parent.glob("*")
+    files = sorted((file for file in found if file.is_file()), key=lambda file: file.name != name)
+    named = next(
+        (file for file in files[:1] if file.name == name), Path(exhibits or recorded.parent, name)
+    )
+    return next((file for file in files if hash_of(file) == sha256), named)
 
 
 def _how(found: str | None, recorded: str) -> str:

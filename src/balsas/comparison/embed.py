@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from balsas.audio.source import AudioInput, Source, as_sources
+from balsas.audio.source import AudioInput, as_source, each_recording
 from balsas.core.arrays import Array
 from balsas.core.errors import BalsasError, InputError, UsageError
 from balsas.core.findings import warnings_of
@@ -80,7 +80,7 @@ def embed(
         UsageError: The output cannot be written, or the system has no single vector.
         UnavailableError: The network is missing or does not fit its description.
     """
-    if not (sources := as_sources(audio)):
+    if not (sources := each_recording(audio)):
         raise UsageError("bad_audio_argument", "at least one recording is needed")
     if output is not None:
         check_suffix(Path(output))
@@ -108,23 +108,21 @@ def embed(
 
 
 def _voices(
-    system: System, each_voice: bool, numbered: tuple[int, Source]
+    system: System, each_voice: bool, numbered: tuple[int, AudioInput]
 ) -> tuple[dict[str, VoiceFeatures] | BalsasError, list[str]]:
     """Return one recording's features by name, or its error; and any warnings."""
-    number, source = numbered
-    name = f"<audio {number}>" if source.name.startswith("<") else source.name
+    number, audio = numbered
     try:
-        analysed = open_file(
+        source = as_source(audio)
+        name = f"<audio {number}>" if source.name.startswith("<") else source.name
+        found = open_file(
             system, source, Role(Part.SEARCHED if each_voice else Part.KNOWN)
         ).analyse()
         if each_voice:
-            named = zip(
-                (f"{name}#{one.name}" for one in analysed.voices), analysed.features, strict=True
-            )
-            return dict(named), warnings_of(analysed.findings)
-        return {name: one_take(name, analysed.voices, analysed.features, system)}, warnings_of(
-            analysed.findings
-        )
+            names, features = [f"{name}#{one.name}" for one in found.voices], found.features
+        else:
+            names, features = [name], [one_take(name, found.voices, found.features, system)]
+        return dict(zip(names, features, strict=True)), warnings_of(found.findings)
     except InputError as error:
         message = error.message
         if error.code == "several_voices":

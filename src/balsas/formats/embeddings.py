@@ -44,17 +44,19 @@ class Embeddings:
         """
         exact, by_ending = self._index
         for name in names:
-            parts = _parts(name)
-            endings = (parts[start:] for start in range(len(parts)))
-            found = [name] if name in exact else by_ending.get((parts, False))
-            if found := found or next(
-                filter(None, (by_ending.get((e, True)) for e in endings)), None
-            ):
-                if len(found) > 1:
-                    raise InputError(
-                        "bad_list", f"{name}: may be {found[0]} or {found[1]} in {self.path}"
-                    )
-                return exact[found[0]]
+            recording, mark, number = name.partition(VOICE_MARK)
+            parts = _parts(recording)
+            found = [recording] if recording in exact else by_ending.get((parts, False))
+            shorter = (by_ending.get((parts[start:], True)) for start in range(len(parts)))
+            first, *others = found or next(filter(None, shorter), [""])
+            if others:
+                raise InputError(
+                    "bad_list", f"{name}: may be {first} or {others[0]} in {self.path}"
+                )
+            if rows := [
+                row for row in exact.get(first, ()) if self.names[row].endswith(mark + number)
+            ]:
+                return rows
         raise InputError("not_found", f"{names[0]}: has no vector in {self.path}")
 
     @cached_property
@@ -86,7 +88,10 @@ def read_embeddings(path: Path) -> Embeddings:
         if found.vectors.ndim != 2 or len(rows) > 1:
             raise ValueError(rows)
     except DAMAGE as error:
-        expected = "an .npz with `names` and `vectors`, or a Kaldi ark of vectors of one length"
+        expected = (
+            "an .npz with `vectors` and `names` (as text: `names.astype(str)`), or a Kaldi ark "
+            "of vectors of one length (not its .scp)"
+        )
         raise InputError("bad_list", f"{path}: is damaged, or not {expected}") from error
     if len(bad := np.flatnonzero(~np.isfinite(lengths) | (lengths == 0))):
         raise InputError("bad_list", f"{path}: the vector of {names[bad[0]]} is zero or not finite")
@@ -108,8 +113,12 @@ def write_embeddings(found: Embeddings) -> None:
             named = {"names": np.array(found.names), "network": np.array(found.network)}
             np.savez(file, allow_pickle=False, vectors=found.vectors, **named, **found.extras)
             return
-        for name, vector in zip(found.names, found.vectors.astype("<f4"), strict=True):
-            key = re.sub(r"\s", "_", name).encode(errors="replace")
+        keys = [re.sub(r"\s", "_", name).encode(errors="replace") for name in found.names]
+        if len(set(keys)) < len(keys):
+            raise UsageError(
+                "unwritable", f"{found.path}: two names differ only in spaces; use .npz"
+            )
+        for key, vector in zip(keys, found.vectors.astype("<f4"), strict=True):
             file.write(key + b" \0BFV \x04" + len(vector).to_bytes(4, "little") + vector.tobytes())
 
 
@@ -118,6 +127,7 @@ def _from_npz(path: Path, content: bytes) -> Embeddings:
         arrays = dict(archive)
     names, vectors = arrays.pop("names").astype(str).tolist(), arrays.pop("vectors")
     network = str(arrays.pop("network", ""))
+    vectors = vectors[:, 0] if vectors.shape[1:2] == (1,) and vectors.ndim == 3 else vectors
     return Embeddings(path, names, vectors.astype(np.float32), arrays if network else {}, network)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from balsas.core.errors import UsageError
@@ -20,6 +21,14 @@ _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 def line_style(index: int) -> dict[str, Any]:
     """The colour and dashes of a plot's line. Dashes differ too, for readers without colour."""
     return {"color": _COLOURS[index % len(_COLOURS)], "linestyle": _DASHES[index % len(_DASHES)]}
+
+
+def can_draw(text: str) -> bool:
+    """Whether the pictures' font has every character, so that none is drawn as a box."""
+    glyphs = font_manager.get_font(
+        font_manager.findfont(font_manager.FontProperties())
+    ).get_charmap()
+    return all(ord(character) in glyphs for character in text)
 
 
 def picture_format(path: Path) -> str:

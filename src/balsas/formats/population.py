@@ -31,19 +31,23 @@ class Utterance:
     text: str = ""  # what is said, where that is known
     traits: Mapping[str, str] = field(default_factory=dict, compare=False)  # a manifest's row
     channel: int | None = None
-    name: str = ""  # its id in a Kaldi directory
+    name: str = field(default="", compare=False)  # its id in a Kaldi directory
 
 
-def read_population(path: Path) -> list[Utterance]:
-    """List the utterances of a population, given its folder or its manifest."""
+def read_population(path: Path, *, needs_audio: bool = True) -> list[Utterance]:
+    """List the utterances of a population, given its folder or its manifest.
+
+    Without `needs_audio`, a Kaldi directory may lack wav.scp or have commands in it.
+    """
+    path = path.parent if path.name == "utt2spk" else path
     if path.is_file():
         utterances = list(_from_manifest(path))
     elif not path.is_dir():
         raise InputError("not_found", f"{path}: no such folder")
     elif manifest := manifest_in(path):
         utterances = list(_from_manifest(manifest))
-    elif (path / "wav.scp").is_file():
-        utterances = list(_from_kaldi(path))
+    elif (path / "wav.scp").is_file() or (not needs_audio and (path / "utt2spk").is_file()):
+        utterances = list(_from_kaldi(path, needs_audio))
     else:
         utterances = list(_from_folders(path))
     if not utterances:
@@ -118,10 +122,17 @@ def _span(row: Mapping[str, str]) -> tuple[float, float]:
     return start, end
 
 
-def _from_kaldi(folder: Path) -> Iterator[Utterance]:
+def _from_kaldi(folder: Path, needs_audio: bool) -> Iterator[Utterance]:
+    listed = _read_map(folder / "wav.scp") if (folder / "wav.scp").is_file() else {}
     files = {}
-    for recording, (number, location) in _read_map(folder / "wav.scp").items():
-        if location.endswith("|"):
+    if not listed:  # the ids stand for the recordings
+        segments = _read_map(folder / "segments") if (folder / "segments").exists() else {}
+        ids = [rest.split()[0] for _, rest in segments.values()] or _read_map(folder / "utt2spk")
+        files = {} if needs_audio else {name: Path(name) for name in ids}
+    for recording, (number, location) in listed.items():
+        if location.endswith("|") and not needs_audio:
+            location = recording
+        elif location.endswith("|"):
             cause = "commands are never run; decode this recording to a file and name that"
             raise bad_line(folder / "wav.scp", number, cause)
         # Kaldi itself reads relative paths from the working directory.

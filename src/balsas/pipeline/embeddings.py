@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from balsas.core.arrays import Arrays
+from balsas.core.arrays import Array, Arrays
 from balsas.core.errors import InputError, UsageError
 from balsas.core.method import LENGTH, STATISTICS, VECTOR, Band
 from balsas.core.speech import Condition
@@ -19,6 +19,7 @@ from balsas.system.base import System
 from balsas.system.voiceprint import VoiceFeatures
 
 _CONDITIONS = "conditions"
+_TELLING_MEAN = 0.4  # a shorter one may belong to the population, and not to the extractor
 # Stands for every vector that comes without measures, so that the back end ignores them.
 _UNMEASURED = Condition(30.0, 8000.0, 40.0, 0.1, 30.0)
 
@@ -35,8 +36,8 @@ def network_of(system: System) -> str:
     stored = method.parameters()
     if "network" in stored:
         return str(stored["network"])
-    weights = stored["graph" if "graph" in stored else "signature"]
-    return hashlib.sha256(weights.tobytes()).hexdigest()[:16]
+    parts = ("graph", "description") if "graph" in stored else ("signature",)
+    return hashlib.sha256(b"".join(stored[name].tobytes() for name in parts)).hexdigest()[:16]
 
 
 def as_embeddings(
@@ -53,6 +54,14 @@ def as_embeddings(
     return Embeddings(path, names, np.array([one[VECTOR] for one in features]), extras, network)
 
 
+def _may_be_like(vectors: Array, mean: Array | None) -> bool:
+    """Whether vectors could come from the extractor whose unit vectors have this mean."""
+    if mean is None or mean.shape != vectors.shape[1:]:
+        return mean is None
+    usual = float(mean @ mean)
+    return usual < _TELLING_MEAN**2 or float(np.mean(unit(vectors) @ mean)) > usual / 2
+
+
 @dataclass(frozen=True)
 class VectorSource:
     """Looks up a recording's voices, by its name, in a file of vectors."""
@@ -64,8 +73,8 @@ class VectorSource:
     def for_system(cls, embeddings: Embeddings, system: System) -> Self:
         """Wrap vectors for a system. Raises UsageError unless it was trained on such vectors."""
         wanted, method = network_of(system), system.analysers[0].methods[Band.WIDE]
-        size = method.parameters().get("dimensions", embeddings.vectors.shape[1])
-        if wanted not in ("", embeddings.network) or size != embeddings.vectors.shape[1]:
+        usual = method.parameters().get("mean")
+        if wanted not in ("", embeddings.network) or not _may_be_like(embeddings.vectors, usual):
             cause = "are not the vectors that the system was trained on, or lack their measures"
             remedy = "fit one with `balsas train --embeddings`, or pass --raw"
             raise UsageError("method_mismatch", f"{embeddings.path}: {cause}; {remedy}")
@@ -73,11 +82,11 @@ class VectorSource:
 
     @property
     def parameters(self) -> Arrays:
-        """The network and dimensions, which a system trained on these vectors stores."""
+        """The network and the mean vector, which a system trained on these vectors stores."""
         network = self.embeddings.network * self.is_measured
         return {
             "network": np.array(network),
-            "dimensions": np.array(self.embeddings.vectors.shape[1]),
+            "mean": unit(self.embeddings.vectors).mean(axis=0),
         }
 
     def voices(self, *names: str) -> list[VoiceFeatures]:

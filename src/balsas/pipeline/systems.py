@@ -14,7 +14,7 @@ from balsas.core.errors import HubError, OtherWeightsError, UnavailableError, Us
 from balsas.core.method import Compute, Recipe
 from balsas.core.speech import Speech
 from balsas.formats.files import PathLike, identity_of
-from balsas.methods.neural.description import read_description
+from balsas.methods.neural.description import Description, read_description
 from balsas.methods.neural.download import HOW_TO_GET, NETWORK, find_model
 from balsas.methods.registry import (
     BUILT_IN,
@@ -51,14 +51,16 @@ def open_system(
     `network` names the weights for a system that does not carry its own.
     """
     if network is not None:
-        compute = replace(compute, network=read_description(Path(network))[0])
-        if system is None and not is_default_network(compute):
+        if (weights := _plain_weights(network, compute, system)) is None:
             raise _not_calibrated(f"{network} has no calibration, so it gives", "--network")
+        compute = replace(compute, network=weights)
     if system is None:
         if (label := shipped_label(make_recipe(method or DEFAULT, settings))) is None:
             raise _not_calibrated()
         return _open(parameter_file(label), compute)
     opened = _open(Path(system), compute)
+    if network is not None and settings_of(opened.recipe).get("network"):
+        raise UsageError("bad_option", f"{system}: carries its own network; leave out --network")
     if asked_of(opened.recipe, system, method, settings) != opened.recipe:
         raise _not_calibrated()
     return opened
@@ -99,10 +101,10 @@ def open_raw(
     It keeps a trained system's parameters if it can, and otherwise learns from `background`.
     """
     if network is not None:
-        compute = replace(compute, network=read_description(Path(network))[0])
-        if system is None and not is_default_network(compute):
+        if weights := _plain_weights(network, compute, system):
+            compute = replace(compute, network=weights)
+        else:
             settings = with_networks(method or DEFAULT, settings, [os.fspath(network)])
-            compute = replace(compute, network=None)
     if system is None:
         recipe = make_recipe(method or DEFAULT, settings)
         if not isinstance(recipe, Recipe):
@@ -111,7 +113,11 @@ def open_raw(
             members = load_members(recipe, compute, FOLDER)
             return Fused(recipe, members, Weighting.equal(len(members)), members[0].tail)
         labels = sorted(labels_of(recipe.name), key=lambda label: make_recipe(label) != recipe)
-        alike = (label for label in labels if _keeps_parameters(make_recipe(label), recipe))
+        alike = (
+            label
+            for label in labels
+            if parameter_file(label).exists() and _keeps_parameters(make_recipe(label), recipe)
+        )
         try:
             opened = next((_open(parameter_file(label), compute) for label in alike), None)
         except OtherWeightsError:
@@ -158,10 +164,15 @@ def _keeps_parameters(trained: AnyRecipe, asked: AnyRecipe) -> bool:
     return changed_settings(asked, trained).keys() <= asked.scoring_settings
 
 
-def is_default_network(compute: Compute) -> bool:
-    """Whether `compute.network` has the weights that the shipped systems were trained on."""
-    find_model(compute.network)
-    return default_system(compute) is not None
+def _plain_weights(network: PathLike, compute: Compute, system: PathLike | None) -> Path | None:
+    """The ONNX file that `network` names, if it can stand where the default network would.
+
+    That takes the default front end and, without a trained `system`, the default weights.
+    """
+    path, description = read_description(Path(network))
+    find_model(path)
+    fits = system is not None or default_system(replace(compute, network=path)) is not None
+    return path if fits and description in (None, Description()) else None
 
 
 def _not_calibrated(

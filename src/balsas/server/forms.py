@@ -124,10 +124,15 @@ class CaseForm(_Form):
     population: _Text = Field(description="One of the names in /v1/server.")
     filter: list[_Text] = Field([], description="COLUMN=VALUE, or `everyone`.")
     population_description: _Text = ""
+    reference: _Text = ""
     examiner: _Text = ""
+    qualifications: _Text = ""
+    listening_notes: _Text = ""
+    declaration: _Text = ""
+    signature: _Text = ""
     question: _Text = ""
-    same: _Text = Field("", description="The first proposition.")
-    different: _Text = Field("", description="The second proposition.")
+    same: _Text = Field("", description="The same-speaker proposition.")
+    different: _Text = Field("", description="The different-speaker proposition.")
     method: _Text | None = None
     second_opinions: list[_Text] = []
     scale: Literal["default", "published"] = "default"

@@ -47,6 +47,11 @@ WIDEBAND_CODECS = (
     Codec("wmav2", "asf", 16_000, 24_000),
     Codec("adpcm_ima_wav", "wav", 16_000),
 )
+_SHORT_NAMES = {"libmp3lame": "mp3", "libopus": "opus"}
+# By the name that users give. Of several settings, the last is kept.
+CODECS = {
+    _SHORT_NAMES.get(one.encoder, one.encoder): one for one in (*TELEPHONE_CODECS, *WIDEBAND_CODECS)
+}
 # Far too few bits for speech to come through whole.
 STARVED_CODECS = (
     Codec("mp2", "mp2", 16_000, 8_000),

@@ -10,16 +10,16 @@ import numpy as np
 from balsas.core.arrays import Array
 from balsas.core.speech import RATE, Condition
 from balsas.simulation.chain import Chain, render, vary
-from balsas.simulation.codecs import GSM, TELEPHONE_CODECS, WIDEBAND_CODECS, Codec, encode
+from balsas.simulation.codecs import CODECS, GSM, Codec, encode
+from balsas.simulation.processing import Step, process
 from balsas.simulation.sounds import steady_noise
 
 LOSSLESS = "none"
-_ALIASES = {"gsm_ms": "gsm", "mp3": "libmp3lame", "mp3float": "libmp3lame", "opus": "libopus"}
-_ENCODERS = {one.encoder: one for one in (*TELEPHONE_CODECS, *WIDEBAND_CODECS)}
+_ALIASES = {"gsm_ms": "gsm", "mp3float": "mp3", "libmp3lame": "mp3", "libopus": "opus"}
 _ADJUSTABLE = ("libopus", "libmp3lame", "aac", "wmav2", "g726")
-CODEC_NAMES = (LOSSLESS, "gsm", "opus", "mp3", *sorted(set(_ENCODERS) - set(_ALIASES.values())))
+CODEC_NAMES = (LOSSLESS, *sorted(CODECS))
 # For a codec that cannot be encoded here, or a call that was saved without its own.
-_ANY_LINE = GSM, GSM, _ENCODERS["pcm_alaw"], Codec("g726", "wav", 8000, 32_000)
+_ANY_LINE = GSM, GSM, CODECS["pcm_alaw"], Codec("g726", "wav", 8000, 32_000)
 _ANY_WIDE = Codec("libopus", "ogg", RATE, 24_000), Codec("libmp3lame", "mp3", RATE, 32_000)
 _PLAIN = ("pcm_s", "pcm_f", "pcm_u", "flac", "alac", "wavpack", "float", "int")
 
@@ -39,6 +39,7 @@ class MatchedChain:
     rt60: float
     direct_db: float
     overdriven: bool
+    processing: tuple[Step, ...] = ()  # that follows all the rest
 
     @classmethod
     def guess(
@@ -91,7 +92,7 @@ class MatchedChain:
             noise = vary(noises[int(rng.integers(len(noises)))], len(samples), rng, octaves=0.05)
         else:
             noise = steady_noise(len(samples), rng) if chain.snr_db < np.inf else samples
-        return render(samples, noise, chain, rng).samples
+        return process(render(samples, noise, chain, rng).samples, self.processing, rng)
 
     @property
     def is_noisy(self) -> bool:
@@ -121,7 +122,7 @@ def _codecs_like(
 ) -> tuple[tuple[Codec, ...], bool]:
     if name == LOSSLESS or (name.startswith(_PLAIN) and not is_narrow):
         return (), False
-    own = _ENCODERS.get(_ALIASES.get(name, name))
+    own = CODECS.get(_ALIASES.get(name, name))
     if own is None:
         return _ANY_LINE if is_narrow else _ANY_WIDE, True
     if own.encoder in _ADJUSTABLE and bit_rate:

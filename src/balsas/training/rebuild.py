@@ -18,11 +18,19 @@ from balsas.formats.npz import write_npz
 from balsas.formats.population import read_population
 from balsas.methods.fusion import Fusion
 from balsas.methods.phonetic import classifier
-from balsas.methods.registry import BUILT_IN, DEFAULT, make_recipe, needs_text, shipped_labels
+from balsas.methods.registry import (
+    BUILT_IN,
+    DEFAULT,
+    WORD_FREQUENCY,
+    make_recipe,
+    needs_text,
+    shipped_labels,
+)
 from balsas.parameters import parameter_file
 from balsas.pipeline import diarizers
 from balsas.pipeline.systems import naming_remedies
 from balsas.simulation.chain import Surroundings
+from balsas.system import voice_types
 from balsas.system.calibrated import Calibrated
 from balsas.system.shared_words import SHARED_WORDS
 from balsas.system.storage import load_members, load_system, save_system
@@ -33,6 +41,8 @@ from balsas.training.shared_words import fit_shared_words
 from balsas.training.systems import fit_systems
 from balsas.training.takes import Augmenter, Session, group_sessions, read_session
 from balsas.training.train import read_noises, read_rooms
+from balsas.training.voice_types import type_examples
+from balsas.words.fitting import rebuild_word_frequency
 
 PARTS = [
     "detector",
@@ -40,6 +50,8 @@ PARTS = [
     *shipped_labels(),
     SHARED_WORDS,
     diarizers.NAME,
+    voice_types.NAME,
+    WORD_FREQUENCY,
 ]  # each rests on those before it
 # Each folder of speakers, and whether its people are anonymous or children.
 _SPEECH = {"train": False, "cohort": False, "diverse/train": True}
@@ -90,6 +102,14 @@ def rebuild(
             workshop.fit_shared_words(free, digits)
         if diarizers.NAME in wanted:
             workshop.fit_diarizer(sessions)
+        if voice_types.NAME in wanted:
+            neural = load_system(parameter_file(DEFAULT, output), compute)
+            examples = type_examples(neural, sessions, augmenter, compute.threads, progress)
+            voice_types.VoiceTypes.fit(*examples[:3]).save(parameter_file(voice_types.NAME, output))
+        if WORD_FREQUENCY in wanted:
+            validations[WORD_FREQUENCY] = rebuild_word_frequency(
+                data / "transcripts", output, progress
+            )
     return validations
 
 

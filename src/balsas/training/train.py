@@ -105,7 +105,7 @@ def train(
     )
     compute = Compute(count_threads(threads), exact)
     check_output(Path(output), partial(read_npz, kind="system"), "a system")
-    utterances = read_population(Path(population))
+    utterances = read_population(Path(population), needs_audio=embeddings is None)
     if needs_text(recipe) and (bare := next((u for u in utterances if not u.text), None)):
         message = (
             f"{population}: {recipe.name} needs a `text` column that says what is in every file"

@@ -20,21 +20,22 @@ from balsas.training.takes import Session
 def fit_on_vectors(path: Path, sessions: Sequence[Session], warn: Callable[[str], None]) -> Fitted:
     """Fit a back end on a file of vectors. Each is one take, and nothing can be simulated."""
     embeddings, recipe, takes = read_embeddings(path), Vectors(), []
-    source, background = (
-        VectorSource(embeddings, bool(embeddings.network)),
-        choose_background(sessions, recipe.needs),
-    )
+    source, missing = VectorSource(embeddings, bool(embeddings.network)), []
     for session in sessions:
         for number, utterance in enumerate(session.utterances):
             try:
                 voice = source.only_voice(*filter(None, [utterance.name, str(utterance.path)]))
             except InputError as error:
-                warn(str(error))
+                missing.append(error)
                 continue
             who = session.speaker, session.name, session.sex, *session.group
             takes.append(
                 LabelledTake(voice.bands[Band.WIDE], voice.condition, *who, excerpt=number)
             )
+    if missing:
+        speakers = len({take.speaker for take in takes})
+        warn(f"{len(missing):,} utterances are left out, leaving {speakers} speakers; {missing[0]}")
+    background = choose_background(sessions, recipe.needs)
     method = recipe.restore(source.parameters, Band.WIDE, Compute())
     backend, validation = fit_backend(method, recipe.needs, takes, background)
     analyser = Analyser(recipe, {Band.WIDE: method}, shipped_detector())

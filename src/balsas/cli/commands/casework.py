@@ -62,13 +62,22 @@ def verify(
     population: Annotated[
         Path | None, Option("--population", metavar="FOLDER", help="Where the population is now.")
     ] = None,
+    transcripts: Annotated[
+        Path | None,
+        Option("--transcripts", metavar="FOLDER", help="Where its transcripts are now."),
+    ] = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
     """Repeat a case offline. Any difference exits with 1."""
     with refusals(as_json), progress_bars() as progress:
         result = balsas.verify_case(
-            folder, exhibits=exhibits, population=population, threads=threads, progress=progress
+            folder,
+            exhibits=exhibits,
+            population=population,
+            transcripts=transcripts,
+            threads=threads,
+            progress=progress,
         )
     present(result, as_json, texts.case_verification_text)
     if not result.verified:

@@ -44,7 +44,7 @@ class DescribedEmbedder:
                 embedder.run(embedder._front_end(noise))
         except Exception as error:
             wanted = f"it wants {session.shapes[0]}, and its description gives {description.shape}"
-            remedy = "describe it in a TOML file for --network"
+            remedy = "--network takes a TOML file that describes it"
             raise _unusable(name, f"{wanted}: {_first_line(error)}; {remedy}") from error
         return embedder
 
@@ -89,7 +89,10 @@ class DescribedEmbedder:
             rows = rows / (rows.std(axis=0, ddof=1) + 1e-5) if own.normalise == "variance" else rows
             inputs = (rows if own.layout == "frames-bins" else rows.T)[None]
         length = rows.size if own.input == "waveform" else len(rows)
-        found = self.session.outputs(np.ascontiguousarray(inputs, np.float32), length)[own.output]
+        outputs = self.session.outputs(np.ascontiguousarray(inputs, np.float32), length)
+        if own.output >= len(outputs):
+            raise ValueError(f"`output` is {own.output}, but its last is {len(outputs) - 1}")
+        found = outputs[own.output]
         if found.size != found.shape[-1] or found.size < 2 or not np.isfinite(found).all():
             raise ValueError(f"its output {own.output} is no embedding")
         return found.ravel().astype(np.float32)

@@ -78,9 +78,9 @@ def read_description(path: Path) -> tuple[Path, Description | None]:
     model, like = given.pop("model", None), str(given.pop("like", "3d-speaker")).casefold()
     if not isinstance(model, str) or like not in PUBLISHED or given.keys() - kinds.keys():
         optional = f"`like` ({', '.join(PUBLISHED)}), `{'`, `'.join(kinds)}`"
-        raise UsageError(
-            "bad_setting", f"{path}: needs `model`, the ONNX file, and may have {optional}"
-        )
+        unknown = "".join(f"`{key}` is unknown; " for key in given.keys() - kinds.keys())
+        expected = f"it needs `model`, the ONNX file, and may have {optional}"
+        raise UsageError("bad_setting", f"{path}: {unknown}{expected}")
     for key, value in given.items():
         try:
             given[key] = parse_setting(kinds[key], value)

@@ -28,8 +28,8 @@ export function caseView(server) {
     () => outcome.run("Waiting", run, { cancellable: true }),
     row(field("Title", inputs.title), field("Examiner", inputs.examiner)),
     el("div.pair", {}, [known, questioned].map((picker) => el("div", {}, el("span.faint", {}, picker.label), picker.node))),
-    row(field("Proposition 1", inputs.same)),
-    row(field("Proposition 2", inputs.different)),
+    row(field("Same-speaker proposition", inputs.same)),
+    row(field("Different-speaker proposition", inputs.different)),
     row(field("Population", inputs.population), field("Who in it is relevant", inputs.filter), field("Known voice, if several talk", inputs.known_speaker)),
     row(el("button.primary", {}, "Run the case")),
     outcome.node,
@@ -45,7 +45,7 @@ function show({ id, result }) {
     });
   const findings = result.findings.map((finding) => {
     const { path } = result.questioned.find((one) => one.id === finding.questioned);
-    const words = finding.band ? `${result.scale[finding.band][1]} support for proposition ${finding.llr > 0 ? 1 : 2}` : "no support for either proposition";
+    const words = finding.band ? `${result.scale[finding.band][1]} support for the ${finding.llr > 0 ? "same" : "different"}-speaker proposition` : "no support for either proposition";
     return [
       faint(path.split("/").pop()),
       el("p.verdict", {}, OUTCOMES[finding.outcome] ?? `Likelihood ratio ${ratio(finding.llr)}: ${words}`),

@@ -95,8 +95,9 @@ def _write_case(form: forms.CaseForm, uploads: Uploads, service: Service) -> Pat
         ((key, value),) = parse_pairs([pair], "filter").items()
         wanted[key].append(value)
     texts = "title", "population_description", "examiner", "question", "second_opinions", "scale"
+    signed = "reference", "qualifications", "listening_notes", "declaration", "signature"
     table = {
-        **form.model_dump(include=set(texts)),
+        **form.model_dump(include={*texts, *signed}),
         "known": [exhibit(one, "known") for one in form.known],
         "questioned": [exhibit(one, "questioned") for one in form.questioned],
         "population": f"populations/{form.population}",
