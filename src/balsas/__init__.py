@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from balsas.inspection.diarize import diarize
     from balsas.inspection.inspect import inspect
     from balsas.pipeline.catalogue import fetch_model, list_methods
+    from balsas.server.keys import Keys
     from balsas.server.serving import serve
     from balsas.training.train import train
 
@@ -27,6 +28,7 @@ __all__ = [
     "BalsasError",
     "Gallery",
     "InputError",
+    "Keys",
     "UnavailableError",
     "UsageError",
     "compare",
@@ -48,6 +50,7 @@ __all__ = [
 _MODULES = {
     "Archive": "archive.archive",
     "Gallery": "gallery.gallery",
+    "Keys": "server.keys",
     "compare": "comparison.compare",
     "diarize": "inspection.diarize",
     "embed": "comparison.embed",

@@ -1,39 +1,28 @@
 """The application: its routes, its page, and its refusals."""
 
-from collections.abc import Collection
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
-from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
-from prometheus_client import (
-    CONTENT_TYPE_LATEST,
-    CollectorRegistry,
-    ProcessCollector,
-    generate_latest,
-)
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp
 
 import balsas
 from balsas.core.errors import BalsasError
-from balsas.core.verbal import SCALE
-from balsas.methods.registry import NAMES, make_recipe, needs_text
+from balsas.server.access import needs
 from balsas.server.errors import RefusalError
-from balsas.server.guard import Guard
 from balsas.server.responses import Refusal, as_json, refusal
-from balsas.server.routes import archive, jobs, recordings, speakers
+from balsas.server.routes import archive, jobs, recordings, speakers, status
 from balsas.server.service import Service
 
 _PAGE = Path(__file__).with_name("page")
-_CODES = {404: "not_found", 405: "bad_method", 413: "too_large"}
+_CODES = {404: "not_found", 405: "bad_method", 408: "too_slow", 413: "too_large"}
 
 
-def make_app(service: Service, token: str, hosts: Collection[str]) -> ASGIApp:
+def make_app(service: Service) -> FastAPI:
+    """Make the application, which must be served behind a `Guard`."""
     app = FastAPI(
         title="Balsas",
         version=balsas.__version__,
@@ -44,53 +33,25 @@ def make_app(service: Service, token: str, hosts: Collection[str]) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.service = service
-    ProcessCollector(registry=(registry := CollectorRegistry()))
-    # The guard has checked the token by now; this puts it in the schema.
-    guarded = APIRouter(
+    api = APIRouter(
         prefix="/v1",
-        dependencies=[Depends(HTTPBearer(auto_error=False))],
         responses={
-            status: {"model": Refusal, "description": "A refusal"} for status in (422, "default")
+            code: {"model": Refusal, "description": "A refusal"} for code in (422, "default")
         },
     )
-    for module in (recordings, speakers, archive, jobs):
-        guarded.include_router(module.router)
-
-    @guarded.get("/server", tags=["server"])
-    def describe() -> Response:
-        """What this server offers."""
-        return as_json(
-            {
-                "version": balsas.__version__,
-                "method": service.gallery.system.recipe.name,
-                "methods": [name for name in NAMES if not needs_text(make_recipe(name))],
-                "archive": service.archive is not None,
-                "populations": [*service.populations],
-                "limits": asdict(service.limits),
-                "scale": [[limit if limit < 1e99 else None, words] for limit, words in SCALE],
-            }
-        )
-
-    @app.get("/metrics", include_in_schema=False)
-    @guarded.get("/metrics", response_class=Response, tags=["server"])
-    async def metrics() -> Response:
-        """For Prometheus."""
-        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
-
-    @app.get("/v1/health", tags=["server"])
-    async def health() -> dict[str, str]:
-        """It needs no token."""
-        return {"status": "ok"}
+    for module in (recordings, speakers, archive, jobs, status):
+        api.include_router(module.router)
+    app.get("/metrics", include_in_schema=False, dependencies=needs("administer"))(status.metrics)
 
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(_PAGE / "index.html")
 
-    app.include_router(guarded)
+    app.include_router(api)
     app.mount("/page", StaticFiles(directory=_PAGE))
     for kind in (BalsasError, HTTPException, RequestValidationError, OSError):
         app.add_exception_handler(kind, _refuse)
-    return Guard(app, token, hosts, service.limits, registry)
+    return app
 
 
 async def _refuse(_: Request, error: Any) -> Response:

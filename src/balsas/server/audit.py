@@ -1,4 +1,4 @@
-"""Who was enrolled, removed and verified, and when: a line of JSON for each."""
+"""Which key changed or asked what, and when: a line of JSON for each event."""
 
 import json
 import os
@@ -6,6 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from balsas.core.errors import UnavailableError
+from balsas.server.access import Caller
+
+# These change nothing, and are too frequent to wait for the disk.
+_QUESTIONS = "verify", "identify", "search", "listen"
 
 
 class Audit:
@@ -17,10 +21,11 @@ class Audit:
         """Check that the log is writable, before a change that must not go unrecorded."""
         self._append(b"")
 
-    def record(self, event: str, client: str, **facts: object) -> None:
+    def record(self, event: str, caller: Caller, **facts: object) -> None:
+        """Append an event. It blocks on the disk, so call it from a thread."""
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
-        line = json.dumps({"time": now, "event": event, "client": client, **facts}) + "\n"
-        self._append(line.encode(), is_change=event != "verify")
+        line = {"time": now, "event": event, "client": caller.address, "key": caller.key.name}
+        self._append(f"{json.dumps(line | facts)}\n".encode(), is_change=event not in _QUESTIONS)
 
     def _append(self, line: bytes, *, is_change: bool = False) -> None:
         """Append to the log. It is opened each time, so that the file can be rotated."""

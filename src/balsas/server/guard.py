@@ -1,29 +1,31 @@
 """The checks before a request's body is read: host, origin, token, rate, size and queue."""
 
-import asyncio
 import ipaddress
-import secrets
+import re
 import time
 from collections.abc import Collection
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
-from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from balsas.core.errors import BalsasError
+from balsas.server.access import address_of, require, token_of
+from balsas.server.admission import Arrival
 from balsas.server.errors import RefusalError
-from balsas.server.limits import Limits, RateLimit
+from balsas.server.keys import SCOPES, Key
+from balsas.server.limits import RateLimit
 from balsas.server.responses import refusal
+from balsas.server.service import Service
 
-_OPEN = "/", "/openapi.json", "/v1/health"  # with the page's files; none holds any data
-_SILENCE_SECONDS = 30
+_PROBES = "/v1/health", "/v1/ready"  # asked by address, so under any Host
+_OPEN = "/", "/openapi.json", *_PROBES  # with the page's files; none holds any data
 _POLICY = (
-    "default-src 'self'; media-src blob:; img-src 'self' data:; base-uri 'none'; "
-    "form-action 'none'; frame-ancestors 'none'"
+    "default-src 'self'; connect-src 'self'{sockets}; media-src blob:; img-src 'self' data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 _HEADERS = [
-    (b"content-security-policy", _POLICY.encode()),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"no-referrer"),
     (b"cache-control", b"no-store"),
@@ -31,75 +33,80 @@ _HEADERS = [
 
 
 class Guard:
-    def __init__(
-        self,
-        app: ASGIApp,
-        token: str,
-        hosts: Collection[str],
-        limits: Limits,
-        registry: CollectorRegistry,
-    ) -> None:
-        self._app, self._token, self._limits = app, token.encode(), limits
-        self._hosts, self._rate = {host.lower() for host in hosts}, RateLimit(limits.rate)
-        self._busy: set[int] = set()
-        self._requests = Counter(
-            "balsas_requests", "Requests", ["route", "status"], registry=registry
-        )
-        self._seconds = Histogram(
-            "balsas_request_seconds", "Time to answer", ["route"], registry=registry
-        )
-        Gauge("balsas_queue", "Uploads in hand", registry=registry).set_function(
-            lambda: len(self._busy)
-        )
+    """Middleware that refuses what it can early, and leaves a request's key in `state.key`."""
+
+    def __init__(self, app: ASGIApp, service: Service, hosts: Collection[str]) -> None:
+        self._app, self._service = app, service
+        self._hosts, self._rate = {host.lower() for host in hosts}, RateLimit(service.limits.rate)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        start, status = time.perf_counter(), 500
+        serve = self._handshake if scope["type"] == "websocket" else self._request
+        await serve(HTTPConnection(scope), receive, send)
+
+    async def _handshake(self, connection: HTTPConnection, receive: Receive, send: Send) -> None:
+        """Pass a WebSocket on. Its route signs it in, since a browser cannot send the header."""
+        try:
+            self._check_site(connection)
+            self._counted_key(connection)
+        except BalsasError as error:
+            await refusal(error)(connection.scope, receive, send)
+        else:
+            await self._app(connection.scope, receive, send)
+
+    async def _request(self, connection: HTTPConnection, receive: Receive, send: Send) -> None:
+        scope, queue = connection.scope, self._service.queue
+        start, status, arrival = time.perf_counter(), 500, Arrival(receive)
 
         async def answer(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
-                status, message["headers"] = message["status"], [*message["headers"], *_HEADERS]
-                self._busy.discard(id(scope))  # before the client can send its next
+                status = message["status"]
+                message["headers"] = [*message["headers"], _policy(connection), *_HEADERS]
+                queue.leave(arrival)  # before the client can send its next
             await send(message)
 
-        is_work = scope["method"] == "POST" or scope["path"].startswith("/v1/recordings/")
         try:
-            self._check(scope, is_work)
-        except RefusalError as error:
+            self._admit(connection, arrival)
+        except BalsasError as error:
             await refusal(error)(scope, receive, answer)
         else:
-            self._busy |= {id(scope)} if is_work else set()
-            try:
-                await self._app(scope, _impatient(receive), answer)
-            finally:
-                self._busy.discard(id(scope))
-        # The route's pattern, since its path may hold a name.
-        route = getattr(scope.get("route"), "path_format", "other")
-        self._requests.labels(route, status).inc()
-        self._seconds.labels(route).observe(time.perf_counter() - start)
+            await self._app(scope, arrival.receive, answer)
+        finally:
+            queue.leave(arrival)
+            # The route's pattern, since its path may hold a name.
+            route = getattr(scope.get("route"), "path_format", "other")
+            self._service.metrics.answered(route, status, time.perf_counter() - start)
 
-    def _check(self, scope: Scope, is_work: bool) -> None:
-        headers, path = Headers(scope=scope), scope["path"]
-        host = headers.get("host", "").lower()
-        if not self._is_own(host):
-            raise RefusalError(400, "bad_host", "this host name is not served; see --allow-host")
-        if (origin := headers.get("origin")) and origin.lower().partition("://")[2] != host:
-            raise RefusalError(403, "bad_origin", "other origins may not use this server")
+    def _admit(self, connection: HTTPConnection, arrival: Arrival) -> None:
+        path, most_mb = connection.scope["path"], self._service.limits.upload_mb
+        if path not in _PROBES:
+            self._check_site(connection)
         if path in _OPEN or path.startswith("/page/"):
             return
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        given = token.strip().encode("latin-1")
-        is_known = scheme.lower() == "bearer" and secrets.compare_digest(given, self._token)
-        # Those without the token cannot use up the share of those who have it.
-        self._rate.check(f"{(scope.get('client') or '?')[0]} {is_known}")
-        if not is_known:
-            raise RefusalError(401, "bad_token", "send the token as `Authorization: Bearer TOKEN`")
-        if int(headers.get("content-length", 0)) > self._limits.upload_mb * 2**20:
-            raise RefusalError(
-                413, "too_large", f"a request is limited to {self._limits.upload_mb} MB"
-            )
-        if is_work and len(self._busy) >= self._limits.queue:
-            raise RefusalError(503, "busy", "the queue is full; try again shortly", 1)
+        connection.state.key = key = require(self._counted_key(connection), *SCOPES)
+        if int(connection.headers.get("content-length", 0)) > most_mb * 2**20:
+            raise RefusalError(413, "too_large", f"a request is limited to {most_mb} MB")
+        if connection.scope["method"] in ("POST", "PATCH") or path.startswith("/v1/recordings/"):
+            self._service.queue.enter(arrival, key.name)
+
+    def _counted_key(self, connection: HTTPConnection) -> Key | None:
+        """Find the header's key, and count the request against that key's rate at its address."""
+        key = self._service.access.key_of(token_of(connection))
+        self._rate.check(f"{address_of(connection)} {key.name if key else ''}")
+        return key
+
+    def _check_site(self, connection: HTTPConnection) -> None:
+        host = connection.headers.get("host", "").lower()
+        if not self._is_own(host):
+            raise RefusalError(400, "bad_host", "this host name is not served; see --allow-host")
+        if origin := connection.headers.get("origin"):
+            # A proxy that was not named may have ended TLS, so plain HTTP rules out no scheme.
+            own = [f"https://{host.removesuffix(':443')}"]
+            if connection.scope["scheme"] not in ("https", "wss"):
+                own.append(f"http://{host.removesuffix(':80')}")
+            if origin.lower() not in own:
+                message = "other origins may not use this server; behind a proxy, see --proxy"
+                raise RefusalError(403, "bad_origin", message)
 
     def _is_own(self, host: str) -> bool:
         """Whether a Host header is one that this server answers to.
@@ -116,18 +123,9 @@ class Guard:
         return False
 
 
-def _impatient(receive: Receive) -> Receive:
-    """Wrap `receive` so that a stalled upload counts as dropped, and leaves the queue."""
-    is_sending = True
-
-    async def timed() -> Message:
-        nonlocal is_sending
-        try:
-            async with asyncio.timeout(_SILENCE_SECONDS if is_sending else None):
-                message = await receive()
-        except TimeoutError:
-            return {"type": "http.disconnect"}
-        is_sending = bool(message.get("more_body"))
-        return message
-
-    return timed
+def _policy(connection: HTTPConnection) -> tuple[bytes, bytes]:
+    """Make the content security policy. Not every browser takes 'self' to cover WebSockets."""
+    host = connection.headers.get("host", "")
+    is_plain = re.fullmatch(r"[A-Za-z0-9.-]+(:[0-9]+)?", host)
+    sockets = f" ws://{host} wss://{host}" if is_plain else ""
+    return b"content-security-policy", _POLICY.format(sockets=sockets).encode()

@@ -4,6 +4,7 @@ import logging
 import secrets
 import shutil
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -14,8 +15,9 @@ from typing import Any, Literal
 from balsas.core.cancellation import abandoned, checkpoint
 from balsas.core.errors import BalsasError
 from balsas.server.errors import RefusalError
+from balsas.server.keys import Key
 
-_KEPT_SECONDS, _MOST_KEPT = 3600, 100
+_KEPT_SECONDS, _MOST_KEPT = 3600, 100  # the most for each key
 _STOPPING_SECONDS = 10
 
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
@@ -36,6 +38,7 @@ class Status:
 class Job:
     status: Status
     output: Path  # for any files that it leaves
+    owner: str  # the name of the key that started it
     cancelled: Event = field(default_factory=Event)
     ended: float | None = None
     future: Future[None] | None = None
@@ -51,29 +54,32 @@ class Jobs:
         self._jobs: dict[str, Job] = {}
         self._pool, self._lock = ThreadPoolExecutor(1), Lock()
 
-    def start(self, work: Callable[[Job], Any], finish: Callable[[], object]) -> Status:
+    def start(self, key: Key, work: Callable[[Job], Any], finish: Callable[[], object]) -> Status:
         """Queue a job, and return its status. `finish` is called whatever becomes of the job."""
         self.sweep()
-        job = Job(Status(key := secrets.token_hex(12)), self._scratch / key)
+        job = Job(Status(id := secrets.token_hex(12)), self._scratch / id, key.name)
         with self._lock:
-            if sum(one.ended is None for one in self._jobs.values()) >= self._most:
+            owners = [one.owner for one in self._jobs.values() if one.ended is None]
+            if len(owners) >= self._most and key.name in owners:  # every key may have one
                 finish()
                 raise RefusalError(
-                    503, "busy", f"{self._most} jobs are waiting; try again later", 5
+                    503, "busy", f"{len(owners)} jobs are waiting; try again later", 5
                 )
-            self._jobs[key] = job
+            self._jobs[id] = job
         job.future = self._pool.submit(self._run, job, work, finish)
         job.future.add_done_callback(lambda done: _end(job, finish) if done.cancelled() else None)
         return job.status
 
-    def get(self, key: str) -> Job:
-        if not (job := self._jobs.get(key)):
+    def get(self, key: Key, id: str) -> Job:
+        """Find a job. Another key's is as good as unknown, unless this one may administer."""
+        job = self._jobs.get(id)
+        if not job or (job.owner != key.name and "administer" not in key.scopes):
             raise RefusalError(404, "unknown_job", "no such job; one is kept for an hour")
         return job
 
-    def cancel(self, key: str) -> Status:
+    def cancel(self, key: Key, id: str) -> Status:
         """Stop a job at its next step. One that got to its end stays done, but loses its result."""
-        job = self.get(key)
+        job = self.get(key, id)
         job.cancelled.set()
         if job.future and not job.future.cancel():
             wait([job.future], _STOPPING_SECONDS)
@@ -84,10 +90,12 @@ class Jobs:
     def sweep(self) -> None:
         """Forget the jobs that ended long ago, or beyond the most that are kept."""
         with self._lock:
-            ended = [(job.ended, key) for key, job in self._jobs.items() if job.ended]
-            for age, (when, key) in enumerate(sorted(ended, reverse=True)):
-                if age >= _MOST_KEPT or when < time.monotonic() - _KEPT_SECONDS:
-                    shutil.rmtree(self._jobs.pop(key).output, ignore_errors=True)
+            ended = [(job.ended, id) for id, job in self._jobs.items() if job.ended]
+            kept: Counter[str] = Counter()
+            for when, id in sorted(ended, reverse=True):
+                kept[owner := self._jobs[id].owner] += 1
+                if kept[owner] > _MOST_KEPT or when < time.monotonic() - _KEPT_SECONDS:
+                    shutil.rmtree(self._jobs.pop(id).output, ignore_errors=True)
 
     def close(self) -> None:
         for job in [*self._jobs.values()]:

@@ -16,11 +16,15 @@ from balsas.core.errors import BalsasError
 from balsas.core.reading import reading_as
 from balsas.gallery.gallery import Gallery
 from balsas.pipeline.diarizers import network_pooler
+from balsas.server.access import Access, Caller
+from balsas.server.admission import UploadQueue
 from balsas.server.audit import Audit
 from balsas.server.errors import RefusalError
+from balsas.server.failures import Failures
 from balsas.server.forms import Files
 from balsas.server.jobs import Job, Jobs
-from balsas.server.limits import Failures, Limits
+from balsas.server.limits import Limits
+from balsas.server.metrics import Metrics
 from balsas.server.responses import as_json
 from balsas.server.uploads import Uploads
 
@@ -37,7 +41,13 @@ class Service:
     scratch: Path
     pool: ThreadPoolExecutor
     jobs: Jobs
+    access: Access
+    queue: UploadQueue
     failures: Failures = field(default_factory=Failures)
+    metrics: Metrics = field(default_factory=Metrics)
+
+    def __post_init__(self) -> None:
+        self.metrics.watch("queue", "Uploads in hand", self.queue)
 
     @property
     def threads(self) -> int:
@@ -54,7 +64,11 @@ class Service:
         return self.archive
 
     async def answer(
-        self, form: BaseModel | None, work: Callable[[Uploads], Any], job: bool = False
+        self,
+        caller: Caller,
+        form: BaseModel | None,
+        work: Callable[[Uploads], Any],
+        job: bool = False,
     ) -> Response:
         """Run `work` in a thread and respond with its result, or with `job` start it as a job."""
 
@@ -63,7 +77,7 @@ class Service:
                 return work(uploads)
 
         if job:
-            return self.start(form, lambda uploads, _: as_told(uploads))
+            return self.start(caller, form, lambda uploads, _: as_told(uploads))
 
         def run() -> Response:
             try:
@@ -76,7 +90,9 @@ class Service:
         uploads = self._uploads(form)
         return await asyncio.wrap_future(self.pool.submit(run))
 
-    def start(self, form: BaseModel | None, work: Callable[[Uploads, Job], Any]) -> Response:
+    def start(
+        self, caller: Caller, form: BaseModel | None, work: Callable[[Uploads, Job], Any]
+    ) -> Response:
         """Start `work` as a background job, and respond with 202 and the job's status."""
 
         def run(job: Job) -> Any:
@@ -87,7 +103,7 @@ class Service:
                 raise uploads.plain(error) from None
 
         uploads = self._uploads(form)
-        status = self.jobs.start(run, uploads.close)
+        status = self.jobs.start(caller.key, run, uploads.close)
         return as_json(asdict(status), 202, {"Location": f"/v1/jobs/{status.id}"})
 
     def _uploads(self, form: BaseModel | None) -> Uploads:
@@ -105,10 +121,5 @@ async def _service(request: Request) -> Service:
     return service
 
 
-async def _client(request: Request) -> str:
-    return request.client.host if request.client else ""
-
-
 Served = Annotated[Service, Depends(_service)]
-Client = Annotated[str, Depends(_client)]
 AsJob = Annotated[bool, Query(description="Answer at once with a job, to poll at /v1/jobs/{id}.")]

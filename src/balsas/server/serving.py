@@ -19,10 +19,15 @@ from balsas.formats.files import PathLike
 from balsas.formats.population import read_population
 from balsas.gallery.gallery import Gallery
 from balsas.pipeline.stores import tell_notices
+from balsas.server.access import Access
+from balsas.server.admission import UploadQueue
 from balsas.server.app import make_app
 from balsas.server.audit import Audit
+from balsas.server.guard import Guard
 from balsas.server.jobs import Jobs
+from balsas.server.keys import Keys
 from balsas.server.limits import Limits
+from balsas.server.proxies import Forwarded, parse_proxies
 from balsas.server.service import Service
 from balsas.server.uploads import scratch_folder
 
@@ -37,6 +42,7 @@ def serve(
     method: str | None = None,
     system: PathLike | None = None,
     allow_hosts: Iterable[str] = (),
+    proxies: Iterable[str] = (),
     certificate: PathLike | None = None,
     key: PathLike | None = None,
     audit: PathLike | None = None,
@@ -46,7 +52,8 @@ def serve(
 ) -> None:
     """Serve the HTTP API and the workbench until interrupted.
 
-    The access token is `BALSAS_TOKEN`, or else a new one that is printed.
+    The access token is `BALSAS_TOKEN`, or else a new one that is printed. It has every scope.
+    The gallery's named `Keys` work too.
 
     Args:
         gallery: The gallery's file, which is made if it does not exist.
@@ -57,22 +64,24 @@ def serve(
         method: The method of a new gallery, and of comparisons and cases that name none.
         system: A trained system for a new gallery, and for comparisons that name no method.
         allow_hosts: Host names to answer to, besides `localhost` and `host`.
+        proxies: The addresses or networks of the proxies whose `X-Forwarded` headers to believe.
         certificate: A TLS certificate's file, to serve HTTPS.
         key: The file of that certificate's private key.
         audit: The audit log; by default the gallery's path with `.audit.jsonl` added.
-        limits: Limits on uploads, request rate, queue and jobs.
+        limits: Limits on uploads, request rate, queue, jobs and live calls.
         exact: Use 32-bit arithmetic throughout for the gallery.
         threads: The cores to use; all by default.
 
     Raises:
         InputError: A population cannot be read.
-        UsageError: A population's name, the certificate or the key is unusable, or the gallery has
-            another system than the one asked for.
-        UnavailableError: The port, the gallery, the archive, the audit log or the network cannot be
-            had.
+        UsageError: A population's name, a proxy, the certificate or its key is unusable, or the
+            gallery has another system than the one asked for.
+        UnavailableError: The port, the gallery, its keys, the archive, the audit log or the network
+            cannot be had.
     """
     limits, given = limits or Limits(), os.environ.get("BALSAS_TOKEN", "").strip()
     token = given or secrets.token_urlsafe(32)
+    access, trusted = Access(token, Keys(gallery).path), parse_proxies(proxies)
     named = {name: Path(folder).resolve() for name, folder in (populations or {}).items()}
     for name, folder in named.items():
         if name != Path(name).name or not name.strip("."):
@@ -101,18 +110,24 @@ def serve(
             # More threads than cores, so that one long upload does not hold up the short ones.
             stack.enter_context(ThreadPoolExecutor(opened.compute.threads + 1)),
             stack.enter_context(closing(Jobs(scratch, limits.jobs))),
+            access,
+            UploadQueue(limits.queue),
         )
 
         async def tick() -> None:
             service.jobs.sweep()
 
+        guarded = Guard(make_app(service), service, ["localhost", host, *allow_hosts])
         config = uvicorn.Config(
-            make_app(service, token, ["localhost", host, *allow_hosts]),
+            Forwarded(guarded, trusted),
+            proxy_headers=False,  # or it would believe any local process, or FORWARDED_ALLOW_IPS
             log_level="warning",
             access_log=False,  # addresses hold speakers' names
             server_header=False,
             lifespan="off",
-            ws="none",
+            ws="websockets-sansio",
+            ws_max_size=2**20,
+            ws_per_message_deflate=False,  # audio gains little, and each call would pay in memory
             ssl_certfile=certificate and os.fspath(certificate),
             ssl_keyfile=key and os.fspath(key),
             timeout_graceful_shutdown=10,

@@ -1,5 +1,6 @@
 """Uploaded files, held only while their request or job lasts."""
 
+import hashlib
 import io
 import os
 import re
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fastapi import UploadFile
+from pydantic import BaseModel
 
 from balsas.audio.source import MediaSource
 from balsas.core.errors import BalsasError
@@ -46,6 +48,22 @@ class Uploads(ExitStack):
         with (place / name_of(upload)).open("wb") as file:
             shutil.copyfileobj(self._files[id(upload)], file)
         return place / name_of(upload)
+
+    def digest(self, form: BaseModel) -> str:
+        """Hash a form of single fields and files, to know it if it is sent again.
+
+        The options count too, since another channel or voice of one file is another attempt.
+        """
+        parts = []
+        for _, value in form:
+            if file := self._files.get(id(value)):
+                content = hashlib.sha256()
+                while block := file.read(2**20):
+                    content.update(block)
+                file.seek(0)
+                value = Path(name_of(value)).suffix, content.hexdigest()  # it hints at a raw format
+            parts.append(value)
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
     @property
     def folder(self) -> Path:

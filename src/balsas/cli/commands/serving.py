@@ -31,6 +31,10 @@ def serve(
     allow_hosts: Annotated[
         list[str] | None, Option("--allow-host", metavar="NAME", help="A host name to answer to.")
     ] = None,
+    proxies: Annotated[
+        list[str] | None,
+        Option("--proxy", metavar="ADDRESS", help="A proxy whose X-Forwarded headers to believe."),
+    ] = None,
     certificate: Annotated[
         Path | None, Option("--certificate", metavar="PEM", help="Serve HTTPS with this chain.")
     ] = None,
@@ -46,6 +50,7 @@ def serve(
     ] = _USUAL.minutes,
     rate: Annotated[float, Option("--max-rate", min=0.01, help="Requests a second.")] = _USUAL.rate,
     queue: Annotated[int, Option("--max-queue", min=1, help="Uploads at once.")] = _USUAL.queue,
+    calls: Annotated[int, Option("--max-calls", min=1, help="Live calls at once.")] = _USUAL.calls,
     method: options.Method = None,
     system: options.SystemFile = None,
     threads: options.Threads = None,
@@ -62,10 +67,11 @@ def serve(
             method=method,
             system=system,
             allow_hosts=allow_hosts or (),
+            proxies=proxies or (),
             certificate=certificate,
             key=key,
             audit=audit,
-            limits=Limits(upload_mb, minutes, rate, queue),
+            limits=Limits(upload_mb, minutes, rate, queue, calls=calls),
             exact=exact,
             threads=threads,
         )

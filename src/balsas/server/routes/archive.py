@@ -8,38 +8,49 @@ from balsas.archive.results import Search
 from balsas.audio.export import playable
 from balsas.audio.source import as_source
 from balsas.server import forms
+from balsas.server.access import Calling, needs
+from balsas.server.decisions import deciding
 from balsas.server.responses import returning
 from balsas.server.routes.recordings import WAV
 from balsas.server.service import AsJob, Served
 from balsas.server.uploads import Uploads
 
-router = APIRouter(tags=["archive"])
+router = APIRouter(tags=["archive"], dependencies=needs("search"))
 
 
 @router.post("/search", responses=returning(Search))
 async def search(
-    form: Annotated[forms.SearchForm, forms.MULTIPART], service: Served, job: AsJob = False
+    form: Annotated[forms.SearchForm, forms.MULTIPART],
+    service: Served,
+    caller: Calling,
+    job: AsJob = False,
 ) -> Response:
     """The recordings in which a voice speaks. Hits are leads, not evidence."""
     archive = service.need_archive()
 
     def work(uploads: Uploads) -> Search:
-        return archive.search(
-            [uploads.audio(one) for one in form.known],
-            gallery=None if form.speaker is None else service.gallery,
-            speaker=form.speaker,
-            top=form.top,
-            force=form.force,
-            **form.known_choice(uploads),
-        )
+        known = [uploads.audio(one) for one in form.known]
+        asked = {"speaker": form.speaker, "sha256": [one.sha256() for one in known]}
+        with deciding(service, "search", caller, **asked) as decision:
+            found = archive.search(
+                known,
+                gallery=None if form.speaker is None else service.gallery,
+                speaker=form.speaker,
+                top=form.top,
+                force=form.force,
+                **form.known_choice(uploads),
+            )
+            decision.made("hits" if found.hits else "none", hits=len(found.hits))
+        return found
 
-    return await service.answer(form, work, job)
+    return await service.answer(caller, form, work, job)
 
 
 @router.get("/recordings/{sha256}", response_class=Response, responses=WAV)
 async def recording(
     sha256: Annotated[str, Path(pattern="^[0-9a-f]{64}$")],
     service: Served,
+    caller: Calling,
     start: Annotated[float, Query(ge=0, le=86_400)] = 0,
     seconds: Annotated[float, Query(gt=0, le=600)] = 120,
     channel: Annotated[int | None, Query(ge=0, lt=1000)] = None,
@@ -51,4 +62,4 @@ async def recording(
         sound = playable(as_source(archive.locate(sha256)), start, seconds, channel)
         return Response(sound, media_type="audio/wav")
 
-    return await service.answer(None, work)
+    return await service.answer(caller, None, work)

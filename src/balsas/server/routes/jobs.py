@@ -15,6 +15,7 @@ from balsas.case.case_file import toml_text
 from balsas.case.results import CaseResult
 from balsas.core.settings import parse_pairs
 from balsas.server import forms
+from balsas.server.access import ANY_KEY, Calling, needs
 from balsas.server.errors import RefusalError
 from balsas.server.jobs import Job, Status
 from balsas.server.responses import as_json, returning
@@ -24,8 +25,12 @@ from balsas.server.uploads import Uploads
 router = APIRouter(tags=["jobs"])
 
 
-@router.post("/cases", status_code=202, responses={202: {"model": Status}})
-async def run_case(form: Annotated[forms.CaseForm, forms.MULTIPART], service: Served) -> Response:
+@router.post(
+    "/cases", status_code=202, responses={202: {"model": Status}}, dependencies=needs("search")
+)
+async def run_case(
+    form: Annotated[forms.CaseForm, forms.MULTIPART], service: Served, caller: Calling
+) -> Response:
     """Validate on one of the server's populations, compare, and write a report. Always a job."""
     if form.population not in service.populations:
         known = ", ".join(service.populations) or "none; start it with --population NAME=FOLDER"
@@ -37,41 +42,42 @@ async def run_case(form: Annotated[forms.CaseForm, forms.MULTIPART], service: Se
         path = _write_case(form, uploads, service)
         return run_case(path, job.output, threads=service.threads, progress=job.progress)
 
-    return service.start(form, work)
+    return service.start(caller, form, work)
 
 
-@router.get("/jobs/{id}", responses=returning(Status))
-async def follow(id: str, service: Served) -> Response:
+@router.get("/jobs/{id}", responses=returning(Status), dependencies=ANY_KEY)
+async def follow(id: str, service: Served, caller: Calling) -> Response:
     """Its progress and, when it has ended, its result or error."""
-    return as_json(asdict(service.jobs.get(id).status))
+    return as_json(asdict(service.jobs.get(caller.key, id).status))
 
 
-@router.delete("/jobs/{id}", responses=returning(Status))
-def cancel(id: str, service: Served) -> Response:
+@router.delete("/jobs/{id}", responses=returning(Status), dependencies=ANY_KEY)
+def cancel(id: str, service: Served, caller: Calling) -> Response:
     """Stop a job, or erase its result."""
-    return as_json(asdict(service.jobs.cancel(id)))
+    return as_json(asdict(service.jobs.cancel(caller.key, id)))
 
 
-@router.get("/jobs/{id}/report.pdf", response_class=Response)
-def report(id: str, service: Served) -> Response:
+@router.get("/jobs/{id}/report.pdf", response_class=Response, dependencies=ANY_KEY)
+def report(id: str, service: Served, caller: Calling) -> Response:
     """A finished case's report."""
     return Response(
-        (_output(service, id) / "report.pdf").read_bytes(), media_type="application/pdf"
+        (_output(service.jobs.get(caller.key, id)) / "report.pdf").read_bytes(),
+        media_type="application/pdf",
     )
 
 
-@router.get("/jobs/{id}/case.zip", response_class=Response)
-def folder(id: str, service: Served) -> Response:
+@router.get("/jobs/{id}/case.zip", response_class=Response, dependencies=ANY_KEY)
+def folder(id: str, service: Served, caller: Calling) -> Response:
     """A finished case's whole folder, for `balsas case verify --exhibits --population`."""
-    output, packed = _output(service, id), io.BytesIO()
+    output, packed = _output(service.jobs.get(caller.key, id)), io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for file in sorted(output.rglob("*")):
             archive.write(file, "case" / file.relative_to(output))
     return Response(packed.getvalue(), media_type="application/zip")
 
 
-def _output(service: Service, key: str) -> Path:
-    if (job := service.jobs.get(key)).status.state != "done" or not job.output.is_dir():
+def _output(job: Job) -> Path:
+    if job.status.state != "done" or not job.output.is_dir():
         raise RefusalError(404, "no_report", "this job is not a case that has finished")
     return job.output
 

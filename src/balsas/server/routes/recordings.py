@@ -11,6 +11,7 @@ from balsas.inspection import diarize as diarizing
 from balsas.inspection import inspect as inspecting
 from balsas.methods.registry import BUILT_IN
 from balsas.server import forms
+from balsas.server.access import ANY_KEY, Calling, needs
 from balsas.server.responses import returning
 from balsas.server.service import AsJob, Served
 from balsas.server.uploads import Uploads
@@ -23,9 +24,14 @@ WAV: dict[int | str, dict[str, Any]] = {200: {"content": {"audio/wav": {}}}}
 _PREVIEW_SECONDS = 3600
 
 
-@router.post("/compare", responses=returning(Comparison | TranscriptComparison))
+@router.post(
+    "/compare", responses=returning(Comparison | TranscriptComparison), dependencies=needs("search")
+)
 async def compare(
-    form: Annotated[forms.CompareForm, forms.MULTIPART], service: Served, job: AsJob = False
+    form: Annotated[forms.CompareForm, forms.MULTIPART],
+    service: Served,
+    caller: Calling,
+    job: AsJob = False,
 ) -> Response:
     """Weigh whether the known speaker talks in the questioned recording."""
 
@@ -42,22 +48,28 @@ async def compare(
             **form.questioned_choice(uploads),
         )
 
-    return await service.answer(form, work, job)
+    return await service.answer(caller, form, work, job)
 
 
-@router.post("/inspect", responses=returning(inspecting.Inspection))
+@router.post("/inspect", responses=returning(inspecting.Inspection), dependencies=ANY_KEY)
 async def inspect(
-    form: Annotated[forms.AudioForm, forms.MULTIPART], service: Served, job: AsJob = False
+    form: Annotated[forms.AudioForm, forms.MULTIPART],
+    service: Served,
+    caller: Calling,
+    job: AsJob = False,
 ) -> Response:
     """A recording's format, net speech and condition."""
     return await service.answer(
-        form, lambda uploads: inspecting.inspect(uploads.audio(form.audio)), job
+        caller, form, lambda uploads: inspecting.inspect(uploads.audio(form.audio)), job
     )
 
 
-@router.post("/diarize", responses=returning(Diarization))
+@router.post("/diarize", responses=returning(Diarization), dependencies=ANY_KEY)
 async def diarize(
-    form: Annotated[forms.DiarizeForm, forms.MULTIPART], service: Served, job: AsJob = False
+    form: Annotated[forms.DiarizeForm, forms.MULTIPART],
+    service: Served,
+    caller: Calling,
+    job: AsJob = False,
 ) -> Response:
     """Who spoke when. Every other route numbers the voices alike."""
 
@@ -70,15 +82,17 @@ async def diarize(
             threads=service.threads,
         )
 
-    return await service.answer(form, work, job)
+    return await service.answer(caller, form, work, job)
 
 
-@router.post("/preview", response_class=Response, responses=WAV)
-async def preview(form: Annotated[forms.PreviewForm, forms.MULTIPART], service: Served) -> Response:
+@router.post("/preview", response_class=Response, responses=WAV, dependencies=ANY_KEY)
+async def preview(
+    form: Annotated[forms.PreviewForm, forms.MULTIPART], service: Served, caller: Calling
+) -> Response:
     """Up to the first hour of any recording as WAV, for a browser to play."""
 
     def work(uploads: Uploads) -> Response:
         sound = playable(uploads.audio(form.audio), 0, _PREVIEW_SECONDS, form.channel)
         return Response(sound, media_type="audio/wav")
 
-    return await service.answer(form, work)
+    return await service.answer(caller, form, work)

@@ -4,14 +4,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Request, Response
 
-from balsas.core.errors import BalsasError
 from balsas.core.names import clean_name
 from balsas.core.settings import parse_pairs
 from balsas.gallery import results
 from balsas.server import forms
+from balsas.server.access import Calling, needs
+from balsas.server.decisions import deciding
 from balsas.server.errors import RefusalError
 from balsas.server.responses import as_json, returning
-from balsas.server.service import AsJob, Client, Served
+from balsas.server.service import AsJob, Served
 from balsas.server.uploads import Uploads
 
 router = APIRouter(tags=["gallery"])
@@ -19,24 +20,26 @@ router = APIRouter(tags=["gallery"])
 _SPEAKER = "/speakers/{name:path}"  # a name may hold a slash
 
 
-@router.get("/speakers", responses=returning(results.Listing))
+@router.get("/speakers", responses=returning(results.Listing), dependencies=needs("administer"))
 def list_speakers(service: Served) -> Response:
     """Every speaker, with their takes."""
     return as_json(service.gallery.list())
 
 
-@router.get(_SPEAKER, responses=returning(results.Listing))
+@router.get(
+    _SPEAKER, responses=returning(results.Listing), dependencies=needs("enrol", "administer")
+)
 def get_speaker(name: str, service: Served) -> Response:
     """One speaker, with their takes."""
     return as_json(service.gallery.list(name))
 
 
-@router.post(_SPEAKER, responses=returning(results.Enrolment))
+@router.post(_SPEAKER, responses=returning(results.Enrolment), dependencies=needs("enrol"))
 async def enroll(
     name: str,
     form: Annotated[forms.EnrollForm, forms.MULTIPART],
     service: Served,
-    client: Client,
+    caller: Calling,
     job: AsJob = False,
 ) -> Response:
     """Add a speaker, or takes to one."""
@@ -52,26 +55,26 @@ async def enroll(
             **form.known_choice(uploads),
         )
         takes = [take.id for take in found.added]
-        service.audit.record("enroll", client, speaker=found.speaker, takes=takes, force=form.force)
+        service.audit.record("enroll", caller, speaker=found.speaker, takes=takes, force=form.force)
         return found
 
-    return await service.answer(form, work, job)
+    return await service.answer(caller, form, work, job)
 
 
-@router.patch(_SPEAKER)
+@router.patch(_SPEAKER, dependencies=needs("administer"))
 def rename(
-    name: str, form: Annotated[forms.RenameForm, forms.MULTIPART], service: Served, client: Client
+    name: str, form: Annotated[forms.RenameForm, forms.MULTIPART], service: Served, caller: Calling
 ) -> Response:
     """Give a speaker the form's name."""
     service.audit.check()
     service.gallery.rename(name, form.name, force=form.force)
-    service.audit.record("rename", client, speaker=clean_name(name), to=clean_name(form.name))
+    service.audit.record("rename", caller, speaker=clean_name(name), to=clean_name(form.name))
     return as_json({"speaker": clean_name(form.name)})
 
 
-@router.delete(_SPEAKER, responses=returning(results.Removal))
+@router.delete(_SPEAKER, responses=returning(results.Removal), dependencies=needs("administer"))
 def remove(
-    name: str, request: Request, service: Served, client: Client, take: str | None = None
+    name: str, request: Request, service: Served, caller: Calling, take: str | None = None
 ) -> Response:
     """Erase a speaker, or the one take with this id."""
     has_body = (
@@ -82,22 +85,22 @@ def remove(
     service.audit.check()
     found = service.gallery.remove(name, take=take)
     takes = [one.id for one in found.removed]
-    service.audit.record("remove", client, speaker=found.speaker, takes=takes, left=found.takes)
+    service.audit.record("remove", caller, speaker=found.speaker, takes=takes, left=found.takes)
     return as_json(found)
 
 
-@router.post("/prompt", responses=returning(results.Prompt))
+@router.post("/prompt", responses=returning(results.Prompt), dependencies=needs("verify"))
 def prompt(form: Annotated[forms.PromptForm, forms.MULTIPART], service: Served) -> Response:
     """Random digits for a caller to say. Send the `prompt` to /v1/verify."""
     return as_json(service.gallery.prompt(form.name))
 
 
-@router.post("/verify", responses=returning(results.Verification))
+@router.post("/verify", responses=returning(results.Verification), dependencies=needs("verify"))
 async def verify(
     form: Annotated[forms.VerifyForm, forms.MULTIPART],
     request: Request,
     service: Served,
-    client: Client,
+    caller: Calling,
 ) -> Response:
     """Accept or reject a claimed identity. A rejection is a result, with the status 200."""
     name, sent = clean_name(form.name), await request.form()
@@ -105,8 +108,9 @@ async def verify(
         raise RefusalError(422, "bad_request", "send one `audio`, and no empty `prompt` or `text`")
 
     def work(uploads: Uploads) -> results.Verification:
-        try:
-            service.failures.check(name)
+        digest = uploads.digest(form)
+        with deciding(service, "verify", caller, speaker=name, accepted=False) as decision:
+            service.failures.check(caller.key, name, digest)
             found = service.gallery.verify(
                 name,
                 uploads.audio(form.audio),
@@ -114,38 +118,43 @@ async def verify(
                 prompt=form.prompt,
                 **form.questioned_choice(uploads),
             )
-        except BalsasError as error:
-            service.audit.record("verify", client, speaker=name, accepted=False, error=error.code)
-            raise
-        service.failures.note(name, found.accepted)
-        facts = {
-            "accepted": found.accepted,
-            "llr": round(found.llr, 2),
-            "false_accept": found.false_accept,
-        }
-        service.audit.record("verify", client, speaker=name, **facts)
+            service.failures.note(caller.key, name, found.accepted, digest)
+            decision.made(
+                "accepted" if found.accepted else "rejected",
+                accepted=found.accepted,
+                llr=round(found.llr, 2),
+                false_accept=found.false_accept,
+            )
         return found
 
-    return await service.answer(form, work)
+    return await service.answer(caller, form, work)
 
 
-@router.post("/identify", responses=returning(results.Identification))
+@router.post("/identify", responses=returning(results.Identification), dependencies=needs("search"))
 async def identify(
-    form: Annotated[forms.IdentifyForm, forms.MULTIPART], service: Served, job: AsJob = False
+    form: Annotated[forms.IdentifyForm, forms.MULTIPART],
+    service: Served,
+    caller: Calling,
+    job: AsJob = False,
 ) -> Response:
     """Name each voice, or say that it is unknown."""
 
     def work(uploads: Uploads) -> results.Identification:
-        return service.gallery.identify(
-            uploads.audio(form.audio),
-            top=form.top,
-            false_alarm=form.false_alarm,
-            closed_set=form.closed_set,
-            same_text=form.same_text,
-            svm=form.svm,
-            search=form.search,
-            inner_threshold=form.inner_threshold,
-            **form.questioned_choice(uploads),
-        )
+        audio = uploads.audio(form.audio)
+        with deciding(service, "identify", caller, speaker=None, sha256=audio.sha256()) as decision:
+            found = service.gallery.identify(
+                audio,
+                top=form.top,
+                false_alarm=form.false_alarm,
+                closed_set=form.closed_set,
+                same_text=form.same_text,
+                svm=form.svm,
+                search=form.search,
+                inner_threshold=form.inner_threshold,
+                **form.questioned_choice(uploads),
+            )
+            named = [voice.speaker for voice in found.voices if voice.speaker]
+            decision.made("named" if named else "unknown", speaker=found.speaker, named=named)
+        return found
 
-    return await service.answer(form, work, job)
+    return await service.answer(caller, form, work, job)
