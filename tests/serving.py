@@ -1,5 +1,6 @@
 """A real `balsas serve` on the loopback address."""
 
+import json
 import os
 import subprocess
 import sys
@@ -12,15 +13,22 @@ import httpx
 TOKEN = "a-token-for-tests"
 
 
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
 class Server(httpx.Client):
-    def send_form(self, path, **fields):
+    def send_form(self, path, headers=None, /, **fields):
         """Paths are uploaded, and lists are repeated."""
         parts = [
             (key, (one.name, one.read_bytes()) if isinstance(one, Path) else (None, str(one)))
             for key, value in fields.items()
             for one in (value if isinstance(value, list) else [value])
         ]
-        return self.post(path, files=parts)
+        return self.post(path, files=parts, headers=headers)
+
+    def audited(self):
+        return [*map(json.loads, Path(f"{self.gallery}.audit.jsonl").read_text().splitlines())]
 
     def finished(self, job):
         while job["state"] in ("waiting", "running"):
@@ -45,7 +53,7 @@ def serving(gallery, *options, **environment):
     try:
         address = process.stdout.readline().removeprefix("Serving ").strip()
         assert address, log.read_text()
-        headers = {"Authorization": f"Bearer {TOKEN}"}
+        headers = bearer(TOKEN)
         with Server(base_url=address, headers=headers, timeout=120, trust_env=False) as server:
             server.process, server.gallery, server.scratch = process, gallery, scratch
             yield server

@@ -1,10 +1,30 @@
+import os
+import re
 import shutil
 
 import pytest
 
 import balsas
 from serving import serving
-from support import CALL, SHARED, STRANGER
+from support import CALL, ROOT, SHARED, STRANGER
+
+
+@pytest.fixture(scope="session")
+def light(tmp_path_factory):
+    """With no network, so that it starts quickly, and with the options of the service unit."""
+    unit = (ROOT / "deploy/balsas.service").read_text().replace("\\\n", "")
+    (options,) = re.findall(r"ExecStart=\S+ serve \S+(.*)", unit)
+    gallery = tmp_path_factory.mktemp("light") / "voices.db"
+    with serving(gallery, "--method", "gmm-ubm", *options.split()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def nginx():
+    found = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+    if not (found and shutil.which("openssl")):
+        (pytest.fail if os.environ.get("BALSAS_NO_SKIPS") else pytest.skip)("needs nginx, openssl")
+    return found
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
-import io
 import itertools
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import threading
@@ -18,10 +18,17 @@ import pytest
 import schemathesis
 import soundfile
 from hypothesis import HealthCheck, given, settings
+from typer.testing import CliRunner
 
 import balsas
+from balsas.cli.app import app
 from serving import TOKEN, serving
-from support import CALL, INTERVIEW, KNOWN, RATE, ROOT, STRANGER, run_balsas, samples_of
+from support import CALL, INTERVIEW, KNOWN, RATE, ROOT, STRANGER, samples_of
+
+
+def command(*arguments):
+    """In this process, which spares each one the start-up."""
+    return CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
 
 
 def plain(value):
@@ -32,7 +39,7 @@ def plain(value):
 def test_every_route_gives_what_its_command_prints(server):
     gallery, archive = server.gallery, server.gallery.with_name("calls.db")
     server.send_form("/v1/speakers/Jonas", audio=INTERVIEW, meta="a=b")
-    run_balsas("enroll", gallery, "Ona/Ž", STRANGER)
+    command("enroll", gallery, "Ona/Ž", STRANGER)
     pairs = [
         (["compare", INTERVIEW, CALL], {"known": INTERVIEW, "questioned": CALL}),
         (
@@ -51,9 +58,11 @@ def test_every_route_gives_what_its_command_prints(server):
         ),
     ]
     for arguments, fields in pairs:
-        printed = json.loads(run_balsas(*arguments, "--json").stdout)
+        printed = json.loads(command(*arguments, "--json").stdout)
         assert server.send_form(f"/v1/{arguments[0]}", **fields).json() == plain(printed)
-    listed = json.loads(run_balsas("gallery", "list", gallery, "--json").stdout)
+    searches = [(one["speaker"], one["hits"]) for one in server.audited() if "hits" in one]
+    assert searches[-2:] == [(None, 1), ("Jonas", 1)]
+    listed = json.loads(command("gallery", "list", gallery, "--json").stdout)
     assert server.get("/v1/speakers").json() == listed and len(listed["speakers"]) == 2
     assert server.get("/v1/speakers/Ona%2FŽ").json()["speakers"] == listed["speakers"][1:]
 
@@ -67,7 +76,7 @@ def operations(server):
 def test_without_the_token_every_route_with_data_refuses(server, header):
     for method, path in [*operations(server), ("GET", "/metrics"), ("GET", "/page/../v1/speakers")]:
         answer = server.request(method, path, headers={"Authorization": header})
-        assert answer.status_code == (200 if path == "/v1/health" else 401)
+        assert answer.status_code == (200 if path in ("/v1/health", "/v1/ready") else 401)
 
 
 def test_other_hosts_and_origins_are_refused(server):
@@ -130,42 +139,35 @@ def test_failed_verifications_are_slowed_and_audited(server):
     server.send_form("/v1/speakers/Target", audio=INTERVIEW)
     answers = [server.send_form("/v1/verify", name="Target", audio=STRANGER) for _ in range(6)]
     assert [one.status_code for one in answers] == [200] * 5 + [429]
-    time.sleep(int(answers[-1].headers["retry-after"]))
+    assert answers[-1].headers["retry-after"] == "1"
     assert server.send_form("/v1/verify", name="Target", audio=CALL).json()["accepted"]
-    server.delete("/v1/speakers/Target")
+    server.delete("/v1/speakers/Target", headers={"X-Forwarded-For": "192.0.2.9"})
+    assert server.audited()[-1]["client"] == "127.0.0.1"  # no proxy is named
     log = Path(f"{server.gallery}.audit.jsonl")
-    events = [
-        e["event"]
-        for e in map(json.loads, log.read_text().splitlines())
-        if e["speaker"] == "Target"
-    ]
+    events = [one["event"] for one in server.audited() if one.get("speaker") == "Target"]
     assert events == ["enroll", *["verify"] * 7, "remove"] and log.stat().st_mode & 0o777 == 0o600
     assert "Target" not in server.get("/metrics").text
 
 
-def test_a_job_reports_progress_can_be_cancelled_and_leaves_no_audio(server, material, tmp_path):
+def test_a_job_reports_progress_can_be_cancelled_and_leaves_no_audio(server, material):
     fields = {
         "title": 'a "b"',
         "population": "men",
         "known": material / KNOWN,
         "questioned": material / "call.wav",
     }
-    first, second = (server.send_form("/v1/cases", **fields).json() for _ in range(2))
+    first = server.send_form("/v1/cases", **fields).json()
+    second = server.send_form("/v1/inspect?job=true", audio=CALL).json()
     for _ in range(10):  # more than may wait
         waiting = server.send_form("/v1/inspect?job=true", audio=CALL).json()
         assert server.delete(f"/v1/jobs/{waiting['id']}").json()["state"] == "cancelled"
     while (status := server.get(f"/v1/jobs/{first['id']}").json())["total"] < 2:
         assert server.get("/v1/health").status_code == 200 and status["state"] != "failed"
+        time.sleep(0.02)
     assert server.delete(f"/v1/jobs/{first['id']}").json()["state"] == "cancelled"
-    assert server.finished(second)["result"]["llr"] > 0
+    assert server.finished(second)["state"] == "done"
     assert server.get(f"/v1/jobs/{first['id']}/report.pdf").status_code == 404
     assert not list(server.scratch.rglob("*.wav"))
-    zipfile.ZipFile(io.BytesIO(server.get(f"/v1/jobs/{second['id']}/case.zip").content)).extractall(
-        tmp_path
-    )
-    assert balsas.verify_case(tmp_path / "case", exhibits=material).verified
-    server.delete(f"/v1/jobs/{second['id']}")
-    assert not list(server.scratch.rglob("*.npz"))
 
 
 def days_of_audio(path):
@@ -191,7 +193,7 @@ def test_limits(tmp_path):
         days = days_of_audio(tmp_path / "days.webm")
         for route in ("inspect", "preview", "identify"):
             assert "limit of 4 hours" in server.send_form(f"/v1/{route}", audio=days).text
-        assert run_balsas("inspect", days).returncode == 3
+        assert command("inspect", days).exit_code == 3
         head = b'--x\r\nContent-Disposition: form-data; name="audio"; filename="a"\r\n\r\n'
         multipart = {"Content-Type": "multipart/form-data; boundary=x"}
         for content in (head + bytes(2**20), iter([head, bytes(2**20)])):
@@ -204,6 +206,7 @@ def test_limits(tmp_path):
 
         def stalled():
             yield head
+            yield bytes(2**19)  # no trickle, which would give way
             time.sleep(0.3)
             full.append(server.send_form("/v1/inspect", audio=ROOT / "NOTICE").status_code)
 
@@ -240,8 +243,20 @@ def test_a_kill_loses_no_acknowledged_enrolment(tmp_path):
     assert len(list(server.scratch.iterdir())) == 1  # each start clears up after the last kill
 
 
-def test_the_curl_examples_run(server, shared, tmp_path):
+def test_the_curl_examples_run_and_their_case_verifies(server, shared, material, tmp_path):
     (script,) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/server.md").read_text(), re.DOTALL)
+    # A case is slow, so this one also serves to check a finished job, on real speech.
+    erasing = 'curl -s -H "$AUTH" -X DELETE $URL/jobs/$JOB'
+    saving = f"""
+        curl -s -H "$AUTH" $URL/jobs/$JOB -o job.json
+        curl -s -H "$AUTH" $URL/jobs/$JOB/case.zip -o case.zip
+        find {shlex.quote(str(server.scratch))} -name '*.wav' > left.txt
+    """
+    exhibits = "-F known=@examples/interview.ogg -F questioned=@examples/call.wav |"
+    sides = f"known=@{material / KNOWN}", f"questioned=@{material / 'call.wav'}"
+    real = "".join(f"-F {shlex.quote(side)} " for side in sides) + "|"
+    assert erasing in script and exhibits in script
+    script = script.replace(erasing, saving + erasing).replace(exhibits, real)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for take, (name, digits) in enumerate([("digits", range(10)), ("reply", range(6))]):
         clips = [samples_of(shared / f"speech/digits/theo/{digit}_{take}.flac") for digit in digits]
@@ -253,11 +268,15 @@ def test_the_curl_examples_run(server, shared, tmp_path):
         "BALSAS_TOKEN": TOKEN,
         "PATH": "/usr/bin:/bin",
     }
-    command = ["bash", "-e", "-c", script]
+    bash = ["bash", "-e", "-c", script]
     done = subprocess.run(
-        command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True
+        bash, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True
     )
     assert '"error": {' not in done.stdout and '"accepted": true' in done.stdout
     assert re.search('"says_text": (true|false), "speech', done.stdout)
     assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
     assert "balsas_requests_total" in (tmp_path / "metrics.txt").read_text()
+    assert json.loads((tmp_path / "job.json").read_text())["result"]["llr"] > 0
+    zipfile.ZipFile(tmp_path / "case.zip").extractall(tmp_path)
+    assert balsas.verify_case(tmp_path / "case", exhibits=material).verified
+    assert not (tmp_path / "left.txt").read_text() and not list(server.scratch.rglob("*.npz"))

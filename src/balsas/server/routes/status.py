@@ -63,6 +63,9 @@ def _check_files(service: Service) -> None:
     service.audit.check()
     service.access.current()
     for store in (service.gallery, service.archive):
-        if store is not None:
-            with store.database.reading() as transaction:
-                transaction.execute("SELECT count(*) FROM sqlite_master").fetchone()
+        if store is None:
+            continue
+        if not store.path.is_file():  # an open connection would go on reading a deleted one
+            raise store.database.error("unavailable", "is gone")
+        with store.database.reading() as transaction:
+            transaction.execute("SELECT count(*) FROM sqlite_master").fetchone()
