@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections import defaultdict
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -55,13 +55,20 @@ def sexes_of(arguments):
 
 
 def drawn(arguments, tasks, label, count, sex=None):
-    """Pairs of files from a task's trials, each with its known speaker's sex."""
+    """Pairs of files from a task's trials, each with its known speaker's sex.
+
+    A pair with under 3 s of speech on a side is no case, and is passed over.
+    """
     sexes, lines = sexes_of(arguments), (arguments.work / tasks[1] / "trials.txt").read_text()
     rows = [row for row in map(str.split, lines.splitlines()) if row[2] == label]
     rows = [(*row[:2], sexes[Path(row[0]).stem.split("-")[0]]) for row in rows]
     rows = [row for row in rows if sex in (None, row[2])]
-    for row in np.random.default_rng(len(rows)).choice(rows, count, replace=False):
-        yield [arguments.work / task / name for task, name in zip(tasks, row, strict=False)], row[2]
+    cases = (
+        ([arguments.work / task / name for task, name in zip(tasks, row, strict=False)], row[2])
+        for row in np.random.default_rng(len(rows)).permutation(rows)
+    )
+    long = (one for one in cases if all(balsas.inspect(f).speech_seconds >= 3 for f in one[0]))
+    return islice(long, count)
 
 
 def mock_cases(title, arguments, folder, conditions, count, population, sex=None):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+import soxr
 
 from balsas.audio.decoding import read_mono
 from balsas.audio.source import as_source
@@ -42,6 +43,11 @@ def wav_bytes(samples, rate=RATE, **options):
     file = io.BytesIO()
     soundfile.write(file, samples, rate, **{"format": "WAV", "subtype": "FLOAT", **options})
     return file.getvalue()
+
+
+def mulaw(samples):
+    """As a telephone line carries them, without a header."""
+    return wav_bytes(soxr.resample(samples, RATE, 8000), 8000, format="RAW", subtype="ULAW")
 
 
 def side_by_side(*channels):

@@ -20,6 +20,7 @@ EXAMPLES = {
 CLAIMS = {
     "commands.md": lambda names: names["result"].llr > 0,
     "gallery.md": lambda names: names["found"].speaker == "Jonas",
+    "live.md": lambda names: names["last"].decision == "accepted",
     "archive.md": lambda names: [hit.llr > 0 for hit in names["hits"]] == [True, True],
     "features.md": lambda names: names["histograms"].shape == (2, 32, 10),
 }

@@ -75,17 +75,13 @@ class ActivityTracker:
         """Run the detector on the next block's mel energies, and keep its outputs."""
         spectra = by_step(energies).mean(axis=1)
         levels = spectra.sum(axis=1)
-        log_odds, quality = levels.copy(), np.zeros((len(levels), 3), np.float32)
-        if levels.any():
-            log_odds, quality = self.detector.detect(energies)
-        log_odds[levels == 0] = _NOT_SPEECH  # digital silence, whatever surrounds it
+        log_odds, quality = _detect(self.detector, energies, levels)
         firsts = np.arange(0, len(levels), _GROUP_STEPS)
         self._firsts.append(firsts + sum(map(len, self._levels)))
         self._log_odds.append(log_odds.copy())
         self._levels.append(levels)
         self._quality.append(quality)
-        # Loud steps count for less than their energy, so that one bang cannot set the band.
-        weights = (log_odds > 2) / np.sqrt(levels + 1e-30)
+        weights = spectrum_weights(log_odds, levels)
         self._spectra.append(np.add.reduceat(weights[:, None] * spectra, firsts))
 
     def steps(self) -> tuple[Array, Array]:
@@ -102,7 +98,7 @@ class ActivityTracker:
         track = ConditionTrack(
             spoken, *map(np.concatenate, (self._quality, self._spectra, self._firsts))
         )
-        kept = mask_of(runs + np.array([-_MARGIN_STEPS, _MARGIN_STEPS]), len(levels))
+        kept = _with_margins(runs, len(levels))
         context = _CONTEXT_STEPS if kept.sum() <= _BRIEF_STEPS else 0
         near = mask_of(runs + np.array([-context, context]), len(levels))
         amplitude = np.sqrt(levels[spoken], dtype=float).mean()
@@ -111,7 +107,7 @@ class ActivityTracker:
             is_speech=_by_frame(kept),
             is_context=_by_frame(kept | near & ~is_crosstalk & (levels < amplitude**2 / 2)),
             intervals=intervals,
-            gain=float(np.sqrt(_SPEECH_ENERGY) / amplitude),
+            gain=gain_for(amplitude),
             condition=replace(
                 track.condition(intervals),
                 bandwidth_hz=bandwidth_hz(track.spectra.sum(axis=0, dtype=float)),
@@ -125,6 +121,36 @@ def conclude_together(trackers: Sequence[ActivityTracker]) -> list[ChannelActivi
     log_odds, levels = map(np.array, zip(*(tracker.steps() for tracker in trackers), strict=True))
     leaks = find_crosstalk(levels, log_odds > 0)
     return [tracker.conclude(leak) for tracker, leak in zip(trackers, leaks, strict=True)]
+
+
+def speech_steps(detector: VoiceActivityDetector, energies: Array) -> tuple[Array, Array, Array]:
+    """For each step of a short window: its log-odds, its quality, and whether it is speech."""
+    levels = by_step(energies).mean(axis=1).sum(axis=1)
+    log_odds, quality = _detect(detector, energies, levels)
+    return log_odds, quality, _with_margins(_speech_runs(log_odds, levels), len(levels))
+
+
+def spectrum_weights(log_odds: Array, levels: Array) -> Array:
+    """Each step's weight in the mean spectrum. Loud ones get less, so no bang can set the band."""
+    weights: Array = (log_odds > 2) / np.sqrt(levels + 1e-30)
+    return weights
+
+
+def gain_for(amplitude: float) -> float:
+    """The factor that brings speech of this mean amplitude to the standard level."""
+    return float(np.sqrt(_SPEECH_ENERGY) / amplitude)
+
+
+def _detect(detector: VoiceActivityDetector, energies: Array, levels: Array) -> tuple[Array, Array]:
+    log_odds, quality = levels.copy(), np.zeros((len(levels), 3), np.float32)
+    if levels.any():
+        log_odds, quality = detector.detect(energies)
+    log_odds[levels == 0] = _NOT_SPEECH  # digital silence, whatever surrounds it
+    return log_odds, quality
+
+
+def _with_margins(runs: Array, length: int) -> Array:
+    return mask_of(runs + np.array([-_MARGIN_STEPS, _MARGIN_STEPS]), length)
 
 
 def _by_frame(steps: Array) -> Array:

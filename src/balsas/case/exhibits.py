@@ -137,7 +137,7 @@ class CaseExhibits:
 
 
 def examine_exhibits(case: Case, locate: Locate, screen: Calibrated, threads: int) -> CaseExhibits:
-    """Decode, diarize and check all of a case's
+    """Decode, diarize and check all of a case's exhibits.
 
     `screen` is the shipped system that does so. It gives none of the reported ratios.
     """

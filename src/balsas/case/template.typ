@@ -54,6 +54,8 @@
 #let times-text(ratio) = if ratio < 10 { str(ratio) } else { grouped(ratio) }
 #let ratio-text(ratio, llr) = (if llr < 0 and ratio != 1 { "1/" }) + times-text(ratio)
 #let file-name(path) = path.replace("\\", "/").trim("/", at: end).split("/").last()
+// Rounded down, so that a length never seems to reach a limit that it misses.
+#let length-text(seconds) = fixed(calc.floor(seconds * 10 + 0.001) / 10, 1)
 #let clock(seconds) = {
   let tenths = int(calc.round(seconds * 10))
   let rest = fixed(calc.rem(tenths, 600) / 10, 1)
@@ -68,7 +70,7 @@
 
 #let flag-text(flag) = {
   let (subject, value) = (flag.subject, flag.value)
-  let seconds() = fixed(calc.floor(value * 10) / 10, 1)
+  let seconds() = length-text(value)
   (
     too_little_speech: () => [#subject has only #seconds() s of one person's speech; at least 3 s are needed.],
     short_known: () => [The known speech (#subject) lasts #seconds() s, less than the 30 s advised.],
@@ -222,7 +224,7 @@
     [SHA-256], text(size: 9pt, exhibit.sha256),
     [Format], [#exhibit.codec in #exhibit.container, #exhibit.rate Hz, #exhibit.channels channel(s), #fixed(exhibit.seconds, 1) s],
     [Speech used], if c == none [none] else [
-      #fixed(c.speech_seconds, 1) s; bandwidth #fixed(c.bandwidth_hz, 0) Hz; SNR #fixed(c.snr_db, 0) dB;
+      #length-text(c.speech_seconds) s; bandwidth #fixed(c.bandwidth_hz, 0) Hz; SNR #fixed(c.snr_db, 0) dB;
       reverberation time #fixed(c.reverberation_seconds, 1) s (estimates)
     ],
     [Clipping], [#fixed(100 * exhibit.clipping, 2) in 100 samples],
@@ -232,7 +234,7 @@
   for voice in exhibit.voices.filter(voice => voice.used) {
     let spans = voice.intervals.map(((start, end)) => box[#clock(start)–#clock(end)])
     par(text(size: 8pt)[
-      #typed(voice.name), channel #voice.channel, #fixed(voice.speech_seconds, 1) s:
+      #typed(voice.name), channel #voice.channel, #length-text(voice.speech_seconds) s:
       #spans.slice(0, calc.min(spans.len(), 60)).join(", ")#if spans.len() > 60 [, and more in result.json]
     ])
   }
@@ -244,7 +246,7 @@
     name, fixed(v.at(key), digits), v.intervals.at(key).map(x => fixed(x, digits)).join(" to "),
   )
   let measures(c) = (
-    fixed(c.speech_seconds, 0), fixed(c.bandwidth_hz, 0), fixed(c.snr_db, 0), fixed(c.clarity_db, 0),
+    length-text(c.speech_seconds), fixed(c.bandwidth_hz, 0), fixed(c.snr_db, 0), fixed(c.clarity_db, 0),
   )
   [The method was tested on #v.speakers speakers, #v.returning_speakers of them in
     two or more sessions: #grouped(v.same_speaker_pairs) same-speaker and #grouped(v.different_speaker_pairs)
@@ -275,7 +277,7 @@
       let steps = (("room",) * int(one.added_room) + ("noise",) * int(one.added_noise)
         + ("clipping",) * int(one.clipped) + (one.codecs.join(" or "),) * int(one.codecs != ())
         + one.processing)
-      let each = exhibit.voices.filter(voice => voice.used).map(voice => fixed(voice.speech_seconds, 0))
+      let each = exhibit.voices.filter(voice => voice.used).map(voice => length-text(voice.speech_seconds))
       (
         exhibit.id, each.join(", "), ..measures(exhibit.condition).slice(1),
         [Population, median#if steps != () [; added: #typed(steps.join(", "))]], ..measures(one.reached),
@@ -303,7 +305,7 @@
       columns: (1fr, auto, auto, auto), align: (left, right, right, right),
       table.header[*Voice*][*Speech, s*][*Cllr*][*Ratio alone*],
       ..finding.by_voice.map(one => (
-        typed(one.name), fixed(one.speech_seconds, 1), fixed(one.cllr, 3), ratio-text(one.ratio, one.llr),
+        typed(one.name), length-text(one.speech_seconds), fixed(one.cllr, 3), ratio-text(one.ratio, one.llr),
       )).flatten(),
     )
   }
@@ -428,7 +430,7 @@
     [SHA-256], text(size: 9pt, population.sha256),
   )
 
-  #if case.findings.any(finding => finding.validation != none) [
+  #if case.findings.any(finding => finding.validation != none and finding.validation.simulations != ()) [
     == Method
     The population's recordings were brought by simulation toward the coding, bandwidth, noise,
     reverberation and length of the exhibits; each finding shows what was reached.

@@ -10,6 +10,8 @@ from balsas.cli.commands import (
     archives,
     casework,
     comparing,
+    keys,
+    live,
     recognition,
     recordings,
     serving,
@@ -26,10 +28,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (comparing, recognition, archives, recordings, serving, systems):
+for module in (comparing, recognition, live, archives, recordings, serving, systems):
     app.add_typer(module.app)
 app.add_typer(upkeep.app, name="gallery", help="List, change, move and check a gallery.")
+app.add_typer(live.lists, name="watch", help="Keep a gallery's watch-lists.")
 app.add_typer(archives.archive, name="archive", help="Ask more of an archive, and keep it.")
+app.add_typer(keys.app, name="keys", help="Add, list and revoke the keys to a server.")
 app.add_typer(casework.app, name="case", help="A validated comparison with a report.")
 app.add_typer(systems.model, name="model", help="Download the network, or rebuild the parameters.")
 

@@ -21,6 +21,7 @@ def group() -> typer.Typer:
 
 def present(result: Any, as_json: bool, text: Callable[[Any], str]) -> None:
     tell("warning", getattr(result, "warnings", ()))
+    tell("alert", getattr(result, "alerts", ()))
     show_json(result.to_dict()) if as_json else show(text(result))
 
 

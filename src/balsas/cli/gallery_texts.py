@@ -71,16 +71,24 @@ def identification_text(result: results.Identification) -> str:
         lines.append("Closed set: these ratios hold only if the speaker is among the enrolled.")
     else:
         rate = f"{_percent(result.false_alarm)} a search{_EXTRAPOLATED * result.extrapolated}"
-        lines.append(f"Threshold {result.threshold:.1f}, for a false-alarm rate of at most {rate}")
+        least = "No threshold" if result.threshold is None else f"Threshold {result.threshold:.1f}"
+        lines.append(f"{least}, for a false-alarm rate of at most {rate}")
     searched = f"{counted(result.enrolled, 'speaker')}, {result.search} search"
     return "\n".join([*lines, f"Method: {result.method} ({searched})"])
 
 
 def listing_text(result: results.Listing) -> str:
-    heading = (
-        f"{counted(len(result.speakers), 'speaker')} ({result.method}, system {result.system})"
-    )
+    heading = f"{counted(result.total, 'speaker')} ({result.method}, system {result.system})"
     return "\n".join([heading, *map(_speaker, result.speakers)])
+
+
+def watch_lists_text(result: results.WatchLists) -> str:
+    lines = [
+        f"{one.name}: {counted(one.speakers, 'speaker')}, "
+        f"false alarms at {_percent(one.false_alarm)}"
+        for one in result.watch_lists
+    ]
+    return "\n".join(lines) or "No watch-lists"
 
 
 def takes_text(result: results.Listing) -> str:
@@ -131,6 +139,7 @@ def tree_text(tree: Branch[str]) -> str:
 
 def _speaker(speaker: results.SpeakerEntry) -> str:
     notes = "".join(f", {key}={value!r}" for key, value in speaker.metadata.items())
+    notes += "".join(f", on {name!r}" for name in speaker.watch_lists)
     takes = counted(len(speaker.takes), "take")
     return f"{speaker.name}: {takes}, {speaker.speech_seconds:.1f} s of speech{notes}"
 

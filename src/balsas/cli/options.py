@@ -71,6 +71,16 @@ QuestionedLabels = Annotated[
 GalleryFile = Annotated[Path, Argument(help="The gallery's file.")]
 ArchiveFile = Annotated[Path, Argument(help="The archive's file.")]
 Name = Annotated[str, Argument(help="The speaker's name.")]
+Metadata = Annotated[
+    list[str] | None, Option("--meta", metavar="KEY=VALUE", help="Metadata; repeatable.")
+]
+FalseAccept = Annotated[
+    str, Option("--false-accept", metavar="RATE", help="Of impostors: 0.001, or 0.1%.")
+]
+WatchLists = Annotated[
+    list[str] | None,
+    Option("--watch-list", metavar="NAME[=RATE]", help="Search only this; repeatable."),
+]
 Force = Annotated[bool, Option("--force", help="Even if a voice or a name seems to be a mistake.")]
 OnePerson = Annotated[
     bool, Option("--force", help="Pool the known recordings even if they sound like two people.")

@@ -1,5 +1,6 @@
 """Speakers' names and metadata, in any script."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 
@@ -7,6 +8,8 @@ from balsas.core.errors import UsageError
 
 MAX_NAME_CHARACTERS = 200
 MAX_METADATA_CHARACTERS = 65_536
+
+_STROKED = str.maketrans("łøđħ\u0131", "lodhi")  # letters that Unicode does not take apart
 
 
 def clean_name(name: object) -> str:
@@ -23,6 +26,14 @@ def clean_name(name: object) -> str:
 
 def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
+
+
+def searchable(text: str) -> str:
+    """The same whatever the letter case, the accents and the spaces."""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKD", folded(text).translate(_STROKED))
+        text = re.sub("[\u0300-\u036f]", "", letters)
+    return " ".join(text.lower().split())
 
 
 def clean_metadata(metadata: Mapping[str, object]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from balsas.core.parallel import map_in_order
 from balsas.core.progress import Progress, tracked
 from balsas.core.words import Words, parse_words
 from balsas.gallery.enrolment import add_takes
-from balsas.gallery.results import Import
+from balsas.gallery.results import Alert, Import
 from balsas.gallery.rosters import RosterEntry, read_roster
 from balsas.gallery.takes import NewTake, held_hashes, take_jobs
 from balsas.methods.registry import needs_text
@@ -38,7 +38,7 @@ def enrol_roster(store: Store, path: Path, force: bool, progress: Progress) -> I
                 yield name, job
 
     done = run_by_speaker(jobs(), store.compute.threads, refusals)
-    enrolled, added, warnings = 0, 0, list[str]()
+    enrolled, added, warnings, alerts = 0, 0, list[str](), list[Alert]()
     for name, analysed in tracked(done, len(roster), "Enrolling", progress):
         takes, metadata = [take for take, _ in analysed], roster[name].metadata
         try:
@@ -48,8 +48,9 @@ def enrol_roster(store: Store, path: Path, force: bool, progress: Progress) -> I
             continue
         enrolled, added = enrolled + bool(outcome.added), added + len(outcome.added)
         refusals += outcome.refusals
+        alerts += outcome.alerts
         warnings += [*(text for _, own in analysed for text in own), *outcome.warnings]
-    return Import(system.recipe.name, enrolled, added, sorted(refusals, key=str), warnings)
+    return Import(system.recipe.name, enrolled, added, sorted(refusals, key=str), warnings, alerts)
 
 
 def run_by_speaker(

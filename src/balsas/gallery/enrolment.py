@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from balsas.core.errors import BalsasError, InputError, UsageError
 from balsas.core.names import clean_metadata
-from balsas.gallery import fit, speakers
-from balsas.gallery.results import Removal, TakeEntry
+from balsas.gallery import fit, speakers, watch_lists
+from balsas.gallery.results import Alert, Removal, TakeEntry
 from balsas.gallery.speakers import Speaker, Take
 from balsas.gallery.takes import name_of, voiceprint_of
 from balsas.pipeline.stores import Store
@@ -16,6 +16,8 @@ from balsas.store.database import Transaction
 from balsas.store.search import View
 from balsas.system.routed import Routed
 from balsas.system.voiceprint import Probe
+
+LEAST_SECONDS = 2.0  # of speech, over all of a speaker's takes
 
 _LEAST_ID_CHARACTERS = 6
 
@@ -26,6 +28,7 @@ class Outcome:
     added: list[Take] = field(default_factory=list)
     refusals: list[BalsasError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    alerts: list[Alert] = field(default_factory=list)
 
 
 def add_takes(
@@ -37,10 +40,12 @@ def add_takes(
     *,
     force: bool,
     partly: bool = False,
+    lists: Sequence[str] = (),
 ) -> Outcome:
     """Add takes to a speaker, new or old, and recompute the voiceprint.
 
     If one take is refused, none is added; with `partly`, the others still are.
+    The speaker joins the watch-lists `lists`.
     """
     queries = fit.queries_of(system, takes)
 
@@ -78,10 +83,11 @@ def add_takes(
             store.voiceprints.tend(transaction)
         merged = clean_metadata({**(speaker.metadata if speaker else {}), **metadata})
         merged = {key: value for key, value in merged.items() if value}
-        if voiceprint or (speaker and merged != speaker.metadata):
+        if voiceprint or lists or (speaker and merged != speaker.metadata):
             row = speakers.save(transaction, speaker.id if speaker else None, name, merged, current)
             for take in outcome.added:
                 speakers.add_take(transaction, row, take)
+            watch_lists.join(transaction, row, lists)
     outcome.warnings += notes
     return outcome
 
@@ -140,6 +146,22 @@ def _sift(
         if other:
             how = "also sounds like" if score is None else f"sounds less like {name!r} than like"
             outcome.warnings.append(f"{name_of(take)}: {how} {other!r}")
+    seconds = sum(take.origin["seconds"] for take in old + outcome.added)
+    if outcome.added and seconds < LEAST_SECONDS and not force:
+        cause = (
+            f"only {seconds:.2f} s of speech; an enrolment needs {LEAST_SECONDS:g} s, or --force"
+        )
+        outcome.refusals.append(InputError("too_short", f"{name_of(outcome.added[0])}: {cause}"))
+        outcome.added = []
+    if view:
+        hits = (
+            one
+            for take in outcome.added
+            for one in watch_lists.watch(view, queries[take.id], tries=len(new))
+        )
+        outcome.alerts = [
+            *{(one.watch_list, one.speaker): replace(one, voice=name) for one in hits}.values()
+        ]
     outcome.held += outcome.added
     return outcome
 

@@ -8,13 +8,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from balsas.backend.thresholds import parse_rate
 from balsas.core.errors import InputError, UsageError, unreadable
 from balsas.core.names import clean_metadata, clean_name
 from balsas.formats.blobs import DamagedBlobError, from_blob, to_blob
 from balsas.formats.drafts import replacing
 from balsas.formats.files import check_output
 from balsas.formats.npz import read_npz
-from balsas.gallery import speakers
+from balsas.gallery import speakers, watch_lists
 from balsas.gallery.enrolment import add_takes, check_distinct
 from balsas.gallery.results import Import
 from balsas.gallery.speakers import GALLERY, Take
@@ -35,6 +36,7 @@ class _Record(NamedTuple):
     metadata: dict[str, str]
     voiceprint: Voiceprint
     takes: list[Take]
+    lists: list[str]
 
 
 def is_export(path: Path) -> bool:
@@ -60,7 +62,8 @@ def export(store: Store, path: Path) -> int:
     check_output(path, read, "a gallery's export")
     with store.database.reading() as transaction, replacing(path, private=True) as file:
         archives, count = store.voiceprints.archives(transaction), 0
-        write({"kind": _KIND, "format": GALLERY.version, "systems": archives})
+        rates = {one.name: one.false_alarm for one in watch_lists.all_lists(transaction)}
+        write({"kind": _KIND, "format": GALLERY.version, "systems": archives, "watch_lists": rates})
         for speaker, takes in speakers.everyone(transaction):
             own = [
                 {"id": key, "origin": origin, "arrays": to_blob(VAULT.get(transaction, row))}
@@ -73,6 +76,7 @@ def export(store: Store, path: Path) -> int:
                     "metadata": speaker.metadata,
                     "voiceprint": voiceprint,
                     "takes": own,
+                    "watch_lists": speakers.lists_of(transaction, speaker),
                 }
             )
             count += 1
@@ -95,6 +99,10 @@ def import_export(store: Store, path: Path, force: bool) -> Import:
             upgrade = (
                 StoreUpgrade.of(path, archives) if header["format"] < GALLERY.version else None
             )
+            rates = {
+                watch_lists.list_name(name): parse_rate(rate, "a watch-list")
+                for name, rate in header.get("watch_lists", {}).items()
+            }
             archives = upgrade.archives if upgrade else archives
             own = read_npz(path, "system", archives["system"])[0]
         system = load_routed(path, store.compute, archives)
@@ -109,6 +117,9 @@ def import_export(store: Store, path: Path, force: bool) -> Import:
         store.make(system)
         file.seek(start)
         with store.database.writing() as transaction:
+            held = {one.name for one in watch_lists.all_lists(transaction)}
+            for name in rates.keys() - held:
+                watch_lists.save(transaction, name, rates[name])
             records = _records(path, file, system, upgrade)
             enrolled, added, known = _insert(store, transaction, records, force)
     result = Import(
@@ -118,8 +129,10 @@ def import_export(store: Store, path: Path, force: bool) -> Import:
         [],
         [f"{path}: its content {upgrade.notice}"] if upgrade else [],
     )
-    for name, metadata, _, takes in known:
-        outcome = add_takes(store, system, name, takes, metadata, force=force, partly=True)
+    for name, metadata, _, takes, lists in known:
+        outcome = add_takes(
+            store, system, name, takes, metadata, force=force, partly=True, lists=lists
+        )
         enrolled, added = enrolled + bool(outcome.added), added + len(outcome.added)
         result.refusals.extend(outcome.refusals)
         result.warnings.extend(outcome.warnings)
@@ -147,6 +160,7 @@ def _insert(
             row = speakers.save(transaction, None, record.name, record.metadata, key)
             for take in record.takes:
                 speakers.add_take(transaction, row, take)
+            watch_lists.join(transaction, row, record.lists)
             enrolled, added = enrolled + 1, added + len(record.takes)
     store.voiceprints.tend(transaction)
     return enrolled, added, known
@@ -155,7 +169,8 @@ def _insert(
 def _holds(transaction: Transaction, speaker: speakers.Speaker, record: _Record) -> bool:
     held = speakers.origins_of(transaction, speaker)
     has_takes = all(take.id in held for take in record.takes)
-    return has_takes and record.metadata.items() <= speaker.metadata.items()
+    is_listed = {*record.lists} <= {*speakers.lists_of(transaction, speaker)}
+    return has_takes and is_listed and record.metadata.items() <= speaker.metadata.items()
 
 
 def _records(
@@ -176,7 +191,8 @@ def _records(
             arrays = from_blob(b64decode(found["voiceprint"]))
             voiceprint = system.unpack(upgrade.voiceprint(arrays) if upgrade else arrays)
             name, metadata = clean_name(found["name"]), clean_metadata(found["metadata"])
-        yield _Record(name, metadata, voiceprint, [*takes.values()])
+            lists = [*map(watch_lists.list_name, found.get("watch_lists", ()))]
+        yield _Record(name, metadata, voiceprint, [*takes.values()], lists)
     raise InputError("bad_export", f"{path}: is cut short; export it again")
 
 

@@ -1,9 +1,9 @@
 """`balsas.Gallery`. Each method is one command; several threads and processes may share a file."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from balsas.audio.source import AudioInput, as_source, as_sources
 from balsas.backend.thresholds import parse_rate
@@ -12,17 +12,22 @@ from balsas.core.errors import UsageError
 from balsas.core.names import clean_metadata, clean_name
 from balsas.core.parallel import serial_algebra
 from balsas.core.progress import Progress, silent
-from balsas.core.reading import Reading, takes_reading
+from balsas.core.reading import Reading, current_reading, takes_reading
 from balsas.core.settings import one_for_each
 from balsas.core.words import parse_words
-from balsas.formats.files import PathLike
+from balsas.formats.files import PathLike, names_of
 from balsas.gallery import enrolment, identification, results, upkeep, verification
 from balsas.gallery.speakers import GALLERY
 from balsas.gallery.takes import analyse_together, held_hashes, held_takes
+from balsas.gallery.watch_lists import Chosen, all_lists, delete, list_name
 from balsas.pipeline.roles import KnownLabels, KnownSpeakers, known_roles
 from balsas.pipeline.selection import choose
 from balsas.pipeline.stores import Store, announcing
 from balsas.pipeline.systems import Settings
+
+if TYPE_CHECKING:
+    from balsas.live.call import Call
+    from balsas.live.results import Update
 
 
 class Gallery(Store):
@@ -44,6 +49,7 @@ class Gallery(Store):
         metadata: Mapping[str, object] | None = None,
         text: str | Sequence[str] | None = None,
         force: bool = False,
+        watch_lists: str | Iterable[str] = (),
         known_channel: int | None = None,
         known_speaker: KnownSpeakers = None,
         known_labels: KnownLabels = None,
@@ -56,8 +62,9 @@ class Gallery(Store):
             audio: One recording of the speaker, or several.
             metadata: Keys and values to store with the speaker. An empty value deletes its key.
             text: What the recordings say; one for all, or a list with one each.
-            force: Accept a take that does not sound like its speaker, and a name that differs from
-                another only in letter case.
+            force: Accept under 2 s of speech, a take that does not sound like its speaker or
+                hold its digits, and a name that differs from another only in letter case.
+            watch_lists: Watch-lists to put the speaker on. A new one is made.
             known_channel: The known speaker's channel, from 0.
             known_speaker: The known voice's number or label; one for all recordings, or a list with
                 one each.
@@ -80,6 +87,7 @@ class Gallery(Store):
         name, metadata = clean_name(name), clean_metadata(metadata or {})
         if not (sources := as_sources(audio)):
             raise UsageError("bad_audio_argument", "at least one recording is needed")
+        lists = [*map(list_name, names_of(watch_lists))]
         texts = one_for_each(text, len(sources), "--text")
         words = [() if one is None else parse_words(str(one)) for one in texts]
         known = known_roles(sources, words, known_channel, known_speaker, known_labels)
@@ -87,9 +95,12 @@ class Gallery(Store):
         held = held_hashes(self, name)
         known = [(one, role) for one, role in known if not (role.is_digit and one.sha256() in held)]
         with serial_algebra():
-            analysed = analyse_together(system, known, held_takes(self, name), self.compute.threads)
+            earlier = held_takes(self, name)
+            analysed = analyse_together(system, known, earlier, self.compute.threads, force=force)
             takes = [take for take, _ in analysed]
-            outcome = enrolment.add_takes(self, system, name, takes, metadata, force=force)
+            outcome = enrolment.add_takes(
+                self, system, name, takes, metadata, force=force, lists=lists
+            )
         return results.Enrolment(
             system.recipe.name,
             name,
@@ -97,6 +108,7 @@ class Gallery(Store):
             len(outcome.held),
             round(sum(take.origin["seconds"] for take in outcome.held), 2),
             [*(text for _, own in analysed for text in own), *outcome.warnings],
+            outcome.alerts,
         )
 
     @announcing
@@ -172,6 +184,7 @@ class Gallery(Store):
         *,
         top: int = 5,
         false_alarm: float | str = 0.01,
+        watch_lists: Chosen = None,
         text: str | None = None,
         text_method: str | None = None,
         closed_set: bool = False,
@@ -191,6 +204,7 @@ class Gallery(Store):
             top: The number of candidates to list for each voice.
             false_alarm: The greatest share of strangers' recordings that get a name, as 0.01 or
                 "1%".
+            watch_lists: Search only these, each at its own rate or at one that a mapping gives.
             text: A phrase or digits that the recording must say.
             text_method: The method that checks the words: `dtw` or `hmm`.
             closed_set: Presume that the speaker is enrolled, and give the closed-set ratio.
@@ -224,10 +238,171 @@ class Gallery(Store):
             svm,
             search,
             inner_threshold,
+            watch_lists,
         )
         choice = choose(questioned_channel, questioned_speaker, questioned_labels)
         with serial_algebra():
             return identification.identify(self, as_source(audio), choice, question)
+
+    @announcing
+    @takes_reading
+    def listen(
+        self,
+        audio: AudioInput | Iterable[bytes],
+        name: str | None = None,
+        *,
+        false_accept: float | str = 0.001,
+        watch_lists: Chosen = None,
+        channels: int = 1,
+        channel: int | None = None,
+        enroll: bool = False,
+        metadata: Mapping[str, object] | None = None,
+        force: bool = False,
+        **reading: Unpack[Reading],
+    ) -> "Iterator[Update]":
+        """Follow a call to its end. The other arguments and the errors are those of `open_call`.
+
+        Args:
+            audio: A recording; or a pipe or chunks of bytes, which are read as they arrive.
+
+        Returns:
+            An update for each 2 s of speech, and a last one whose `final` is true.
+        """
+        from balsas.live import sources
+
+        source = None if sources.is_stream(audio) else as_source(cast("AudioInput", audio))
+        told: dict[str, Any] = (
+            {} if source else {key: current_reading().get(key) for key in ("rate", "encoding")}
+        )
+        call = self.open_call(
+            name,
+            false_accept=false_accept,
+            watch_lists=watch_lists,
+            channels=channels,
+            channel=channel,
+            enroll=enroll,
+            metadata=metadata,
+            force=force,
+            **told,
+        )
+        return (
+            sources.follow_recording(call, source) if source else sources.follow_stream(call, audio)
+        )
+
+    @announcing
+    def open_call(
+        self,
+        name: str | None = None,
+        *,
+        encoding: str | None = None,
+        rate: int | None = None,
+        false_accept: float | str = 0.001,
+        watch_lists: Chosen = None,
+        channels: int = 1,
+        channel: int | None = None,
+        enroll: bool = False,
+        metadata: Mapping[str, object] | None = None,
+        force: bool = False,
+    ) -> "Call":
+        """Start a call whose audio you will pass on as it comes.
+
+        Args:
+            name: Whom the caller claims to be. Without it, everyone is searched for.
+            encoding: `mulaw`, `alaw` or `s16le`. Without it, the bytes start with a WAV header.
+            rate: In Hz. μ-law and A-law have 8,000 unless it is given.
+            false_accept: The greatest share of impostors' whole calls to accept.
+            watch_lists: Search only these, each at its own rate or at one that a mapping gives.
+            channels: How many are interleaved in audio without a header.
+            channel: The caller's, from 0.
+            enroll: Enrol the caller as `name` when the call ends, and decide nothing.
+            metadata: For that enrolment.
+            force: Likewise, as for `enroll`.
+
+        Returns:
+            The call, with its methods `feed` and `finish`.
+
+        Raises:
+            InputError: The format is unusable.
+            UsageError: The gallery has no such speaker or watch-list, or an option is wrong.
+            UnavailableError: The gallery or the network is missing or damaged.
+        """
+        from balsas.live.call import Call
+        from balsas.live.samples import Format
+
+        name = None if name is None else clean_name(name)
+        if enroll and name is None:
+            raise UsageError("bad_option", "--enroll needs --name")
+        told = Format.told(encoding, rate, channels) if encoding else None
+        enrol = (
+            partial(self.enroll, name, metadata=metadata, force=force) if enroll and name else None
+        )
+        return Call(
+            self,
+            name,
+            parse_rate(false_accept, "--false-accept"),
+            watch_lists,
+            told,
+            channel,
+            enrol,
+        )
+
+    @announcing
+    def watch(
+        self,
+        watch_list: str,
+        names: str | Iterable[str] = (),
+        *,
+        remove: str | Iterable[str] = (),
+        false_alarm: float | str | None = None,
+    ) -> results.WatchLists:
+        """Put speakers on a watch-list, which is made if it is new.
+
+        Args:
+            watch_list: The list's name.
+            names: Enrolled speakers.
+            remove: Speakers to take off it. They stay enrolled.
+            false_alarm: The share of strangers' recordings that may raise its alert; 1% at first.
+
+        Returns:
+            Every list, with its rate and size.
+
+        Raises:
+            UsageError: The gallery has no such speaker, or the name or the rate is wrong.
+            UnavailableError: The gallery is missing, damaged or unwritable.
+        """
+        rate = None if false_alarm is None else parse_rate(false_alarm, "--false-alarm")
+        return upkeep.change_list(
+            self, list_name(watch_list), rate, names_of(names), names_of(remove)
+        )
+
+    @announcing
+    def delete_watch_list(self, watch_list: str) -> results.WatchLists:
+        """Delete a watch-list, whose speakers stay enrolled. Returns the lists that are left."""
+        with self.database.writing() as transaction:
+            delete(transaction, list_name(watch_list))
+        return self.watch_lists()
+
+    @announcing
+    def watch_lists(self) -> results.WatchLists:
+        """Return every watch-list, with its false-alarm rate and its number of speakers."""
+        with self.database.reading() as transaction:
+            return results.WatchLists(all_lists(transaction))
+
+    @announcing
+    def backup(self, output: PathLike) -> int:
+        """Copy the gallery as it is at one moment, even while others use it.
+
+        Args:
+            output: A new file, which is a gallery like this one.
+
+        Returns:
+            The number of speakers.
+
+        Raises:
+            UsageError: The output exists, or its folder does not.
+            UnavailableError: The gallery is missing or damaged.
+        """
+        return upkeep.back_up(self, Path(output))
 
     @announcing
     def rename(self, name: str, new_name: str, *, force: bool = False) -> None:
@@ -407,11 +582,23 @@ class Gallery(Store):
         return found
 
     @announcing
-    def list(self, name: str | None = None) -> results.Listing:
+    def list(
+        self,
+        name: str | None = None,
+        *,
+        find: str = "",
+        watch_list: str | None = None,
+        after: str = "",
+        limit: int | None = None,
+    ) -> results.Listing:
         """List the speakers, with their metadata and takes.
 
         Args:
             name: List only this speaker.
+            find: Only names that hold this, whatever the case, accents and spaces.
+            watch_list: Only the speakers on this list.
+            after: Only names after this one, as a result's `next` gives it.
+            limit: The most speakers to return; all by default.
 
         Returns:
             The speakers in the order of their names, and the gallery's method and system.
@@ -420,4 +607,6 @@ class Gallery(Store):
             UsageError: The gallery has no such speaker.
             UnavailableError: The gallery is missing or damaged.
         """
-        return upkeep.listing(self, None if name is None else clean_name(name))
+        return upkeep.listing(
+            self, None if name is None else clean_name(name), find, watch_list, after, limit
+        )

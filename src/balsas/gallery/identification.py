@@ -16,10 +16,10 @@ from balsas.core.findings import AudioFinding, warnings_of
 from balsas.core.refusals import attempt, naming
 from balsas.core.words import Words
 from balsas.diarization.voice import Voice
-from balsas.gallery import speakers
+from balsas.gallery import speakers, watch_lists
 from balsas.gallery.candidates import candidates_of
 from balsas.gallery.replays import compare_audio
-from balsas.gallery.results import Candidate, Identification, IdentifiedVoice
+from balsas.gallery.results import Alert, Candidate, Identification, IdentifiedVoice, WatchList
 from balsas.gallery.verification import worded_enrolment
 from balsas.pipeline.exhibits import Analysed, open_file
 from balsas.pipeline.roles import Part, Role
@@ -50,6 +50,7 @@ class Question:
     svm: Any
     search: Any
     inner_threshold: float | None
+    lists: watch_lists.Chosen = None  # None to search everyone
 
     def __post_init__(self) -> None:
         check_text_method(self.text_method, bool(self.words))
@@ -58,6 +59,9 @@ class Question:
             f"--top takes 1 to {MOST_CANDIDATES:,}": not 1 <= self.top <= MOST_CANDIDATES,
             f"--search takes {', '.join(get_args(Way))}": self.search not in get_args(Way),
             f"--svm takes {', '.join(_SCHEMES)}": self.svm not in (None, *_SCHEMES),
+            "--watch-list goes with neither --closed-set nor --svm": whole
+            and self.lists is not None,
+            "--watch-list does not go with --text": self.words and self.lists is not None,
             "--same-text needs --closed-set": self.same_text and not self.closed_set,
             "choose --closed-set or --svm, not both": self.closed_set and self.svm,
             "--closed-set and --svm score everyone; leave out --search": whole
@@ -81,6 +85,7 @@ def identify(store: Store, source: Source, choice: Choice, question: Question) -
         # Shared audio raises a speaker's score, so only the likeliest need be checked for it.
         before = shared
         names = {one.name for voice in result.voices for one in voice.candidates[:_AUDIO_CHECKS]}
+        names |= {one.speaker for one in result.alerts if one.speaker}
         with store.database.reading() as transaction:
             for name in sorted(names - checked):
                 takes = speakers.takes_of(transaction, speakers.find(transaction, name))
@@ -108,21 +113,35 @@ def _identify(
         probes = [system.prepare(one) for one in analysed.features]
 
     def answer(view: View) -> Identification:
+        lists = watch_lists.chosen_lists(view.transaction, question.lists)
         # Every voice is one more chance of a false alarm.
         comparisons = view.state.size * len(probes)
         threshold = partial(Threshold.at, question.false_alarm, comparisons, store.system.own.tail)
-        with naming(analysed.name):
-            voices = [
-                _answer(view, system, voice, probe, question, threshold)
-                for voice, probe in zip(analysed.voices, probes, strict=True)
-            ]
-        best = max(voices, key=lambda one: (bool(one.speaker), _strength(one)))
+        voices, alerts = [], list[Alert]()
+        for voice, probe in zip(analysed.voices, probes, strict=True):
+            hits = watch_lists.watch(view, probe, lists, len(probes))
+            alerts += [replace(one, voice=voice.name) for one in hits]
+            with naming(analysed.name):
+                if question.lists is None:
+                    voices.append(_answer(view, system, voice, probe, question, threshold))
+                else:
+                    voices.append(
+                        _on_lists(view, voice, probe, question.top, lists, hits, len(probes))
+                    )
+        alerted = {one.voice for one in alerts}
+        best = max(voices, key=lambda one: (bool(one.speaker), one.name in alerted, _strength(one)))
         is_open = not question.closed_set
+        rate = (
+            question.false_alarm
+            if question.lists is None
+            else sum(one.false_alarm for one in lists)
+        )
         return Identification(
             method=system.recipe.name,
             speaker=best.speaker,
+            alerts=sorted(alerts, key=lambda one: -(one.score or 0)),
             candidates=best.candidates,
-            false_alarm=question.false_alarm if is_open else None,
+            false_alarm=rate if is_open else None,
             threshold=best.threshold,
             extrapolated=is_open and threshold().is_extrapolated,
             search=view.way,
@@ -181,6 +200,36 @@ def _answer(
         None if question.closed_set else least.score,
         candidates[: question.top],
         models,
+    )
+
+
+def _on_lists(
+    view: View,
+    voice: Voice,
+    probe: Probe,
+    top: int,
+    lists: list[WatchList],
+    hits: list[Alert],
+    voices: int,
+) -> IdentifiedVoice:
+    """Rank the members of the chosen lists for one voice, and name its strongest hit."""
+    ranking = watch_lists.rank_within(view, probe, lists)
+    candidates, reason, least = candidates_of(view, ranking, top), "empty_gallery", None
+    if candidates:
+        own = (one for one in lists if one.name in candidates[0].watch_lists)
+        least = min(
+            watch_lists.threshold_of(view, probe, one, int(ranking.keys[0]), voices).score
+            for one in own
+        )
+        reason = reason_for_refusal(candidates[0].score)
+    facts = voice.name, voice.speech.channel, round(voice.seconds, 2), [*voice.speech.intervals]
+    return IdentifiedVoice(
+        *facts,
+        hits[0].speaker if hits else None,
+        None if hits else reason,
+        least,
+        candidates,
+        ranking.models,
     )
 
 

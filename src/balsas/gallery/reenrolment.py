@@ -16,7 +16,7 @@ from balsas.core.reading import reading_as
 from balsas.formats.drafts import drafting, publish
 from balsas.formats.label import Label
 from balsas.formats.population import recordings_under
-from balsas.gallery import speakers
+from balsas.gallery import speakers, watch_lists
 from balsas.gallery.bulk import Job, run_by_speaker
 from balsas.gallery.enrolment import add_takes
 from balsas.gallery.results import Import
@@ -43,6 +43,8 @@ def reenrol(
         raise UsageError("unwritable", f"{output}: name a new file in a folder that exists")
     with old.database.reading() as transaction:
         people = {one.name: (one, takes) for one, takes in speakers.everyone(transaction)}
+        lists = watch_lists.all_lists(transaction)
+        listed = {name: speakers.lists_of(transaction, one) for name, (one, _) in people.items()}
     refusals: list[BalsasError] = []
 
     @cache
@@ -60,12 +62,19 @@ def reenrol(
         with open_new(draft) as new:
             system, added, warnings = new.system_to_be(), 0, list[str]()
             new.make(system)
+            with new.database.writing() as transaction:
+                for one in lists:
+                    watch_lists.save(transaction, one.name, one.false_alarm)
             done = run_by_speaker(jobs(), new.compute.threads, refusals)
             for name, analysed in tracked(done, len(people), "Enrolling", progress):
                 if refusals:
                     raise InputError(refusals[0].code, f"{refusals[0]}; nothing was written")
                 takes, metadata = [take for take, _ in analysed], people[name][0].metadata
-                added += len(add_takes(new, system, name, takes, metadata, force=True).added)
+                added += len(
+                    add_takes(
+                        new, system, name, takes, metadata, force=True, lists=listed[name]
+                    ).added
+                )
                 warnings += [text for _, own in analysed for text in own]
         publish(draft, output)
     return Import(system.recipe.name, len(people), added, [], warnings)

@@ -15,7 +15,7 @@ from balsas.pipeline.pairing import Common
 from balsas.pipeline.sharing import Shared
 
 # Less of the voiceprint's own speech may be an announcement that the diarizer could not part.
-_REPLAYED_SECONDS = 2.5
+REPLAYED_SECONDS = 2.5
 
 
 def compare_audio(
@@ -34,13 +34,13 @@ def compare_audio(
     for audio, matches in zip(held, found, strict=True):
         common = Common.of((where, caller.name), audio.fingerprint, caller.fingerprint, matches)
         shared, is_copy = shared | common.in_probe, is_copy or common.is_one_recording
-        replayed += _seconds_within(audio.enrolled, matches)
+        replayed += seconds_within(audio.enrolled, matches)
     is_copy |= any(
         [file["sha256"] for file in take.origin["files"]] == [caller.content] for take in takes
     )
     if is_copy:
         return Shared(), [AudioFinding(Code.SAME_RECORDING, caller.name, subject=where)], True
-    is_replay = replayed >= _REPLAYED_SECONDS
+    is_replay = replayed >= REPLAYED_SECONDS
     # A steady speaker can repeat a digit or two closely enough to match.
     return shared if is_replay or not caller.role.words else Shared(), [], is_replay
 
@@ -51,7 +51,7 @@ def is_brief_replay(takes: Sequence[Take], caller: Opened) -> bool:
     return any(is_excerpt(one, caller.fingerprint, same_words=said) for one in held)
 
 
-def _seconds_within(enrolled: Array, matches: Sequence[Match]) -> float:
+def seconds_within(enrolled: Array, matches: Sequence[Match]) -> float:
     if not matches:
         return 0.0
     length = round(enrolled.max() * FRAME_RATE)

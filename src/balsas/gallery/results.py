@@ -1,11 +1,41 @@
 """What a gallery answers. `to_dict` gives the object that `--json` prints."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
 
 from balsas.core.errors import BalsasError
 from balsas.core.findings import AudioFinding
 from balsas.core.results import DiarizedSpeaker, Result
+
+
+@dataclass(frozen=True)
+class Alert:
+    """Something about a voice that a program should act on."""
+
+    kind: Literal["watch_list", "speaker_changed", "replayed"]
+    watch_list: str | None = None
+    speaker: str | None = None  # who is on the list, or who was claimed
+    llr: float | None = None
+    score: float | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+    voice: str | None = None  # of a recording, or the name under which it was enrolled
+    seconds: float | None = None  # into a live call
+
+    def __str__(self) -> str:
+        subject = f"{self.voice}: sounds" if self.voice else "the voice sounds"
+        return f"{subject} like {self.speaker!r}, who is on the watch-list {self.watch_list!r}"
+
+
+@dataclass(frozen=True)
+class WatchList:
+    name: str
+    false_alarm: float
+    speakers: int
+
+
+@dataclass(frozen=True)
+class WatchLists(Result):
+    watch_lists: list[WatchList]
 
 
 @dataclass(frozen=True)
@@ -31,6 +61,7 @@ class SpeakerEntry:
     name: str
     metadata: dict[str, str]
     takes: list[TakeEntry]
+    watch_lists: list[str]
 
     @property
     def speech_seconds(self) -> float:
@@ -42,6 +73,8 @@ class Listing(Result):
     method: str
     system: str
     speakers: list[SpeakerEntry]
+    total: int  # that match, on all pages
+    next: str | None  # the `after` of the next page, if there is one
 
 
 @dataclass(frozen=True)
@@ -52,6 +85,7 @@ class Enrolment(Result):
     takes: int  # that the speaker now has
     speech_seconds: float
     warnings: list[str]
+    alerts: list[Alert]
 
 
 @dataclass(frozen=True)
@@ -61,9 +95,11 @@ class Import(Result):
     takes: int  # that were added
     refusals: list[BalsasError]
     warnings: list[str]
+    alerts: list[Alert] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "refusals": [error.to_dict()["error"] for error in self.refusals]}
+        refusals = [error.to_dict()["error"] for error in self.refusals]
+        return {**vars(self), "refusals": refusals, "alerts": [*map(vars, self.alerts)]}
 
 
 @dataclass(frozen=True)
@@ -97,6 +133,7 @@ class Verification(Result):
     warnings: list[str]
     diarizer: str
     findings: list[AudioFinding]
+    alerts: list[Alert] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -106,6 +143,8 @@ class Candidate:
     score: float
     svm: float | None = None
     wording: str | None = None  # of a closed-set ratio
+    metadata: dict[str, str] = field(default_factory=dict)
+    watch_lists: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -123,6 +162,7 @@ class Identification(Result):
 
     method: str
     speaker: str | None
+    alerts: list[Alert]  # for any of the voices
     candidates: list[Candidate]
     false_alarm: float | None  # None for a closed set
     threshold: float | None

@@ -1,4 +1,4 @@
-"""A gallery's tables: speakers, their takes, and the prompts that wait for an answer."""
+"""A gallery's tables: speakers, their takes and watch-lists, and the open prompts."""
 
 import json
 from collections import defaultdict
@@ -12,7 +12,7 @@ import numpy as np
 from balsas.audio.fingerprint import Fingerprint
 from balsas.core.arrays import Array, Arrays, nest, unnest
 from balsas.core.errors import UsageError
-from balsas.core.names import folded
+from balsas.core.names import folded, searchable
 from balsas.core.speech import Condition
 from balsas.formats.blobs import DamagedBlobError, to_blob
 from balsas.store import voiceprints
@@ -34,6 +34,11 @@ CREATE TABLE takes (
     speaker INTEGER NOT NULL, id TEXT NOT NULL, origin TEXT NOT NULL, arrays INTEGER NOT NULL,
     UNIQUE (speaker, id)
 );
+CREATE TABLE watch_lists (name TEXT PRIMARY KEY, false_alarm REAL NOT NULL);
+CREATE TABLE watched (
+    list TEXT NOT NULL, speaker INTEGER NOT NULL,
+    PRIMARY KEY (list, speaker), UNIQUE (speaker, list)
+) WITHOUT ROWID;
 CREATE TABLE prompts (
     token TEXT PRIMARY KEY, speaker INTEGER NOT NULL, digits TEXT NOT NULL, expires REAL NOT NULL
 );
@@ -172,7 +177,31 @@ def save(
 
 def delete(transaction: Transaction, speaker: Speaker) -> None:
     transaction.execute("DELETE FROM prompts WHERE speaker = ?", (speaker.id,))
+    transaction.execute("DELETE FROM watched WHERE speaker = ?", (speaker.id,))
     transaction.execute("DELETE FROM speakers WHERE id = ?", (speaker.id,))
+
+
+def lists_of(transaction: Transaction, speaker: Speaker) -> list[str]:
+    """The watch-lists that a speaker is on."""
+    query = "SELECT list FROM watched WHERE speaker = ? ORDER BY list"
+    return [name for (name,) in transaction.execute(query, (speaker.id,))]
+
+
+def page(
+    transaction: Transaction, part: str, watch_list: str | None, after: str, limit: int | None
+) -> tuple[list[Speaker], int]:
+    """Up to `limit` speakers after a name, of those that match; and how many match in all."""
+    transaction.create_function("searchable", 1, searchable, deterministic=True)
+    where = (
+        "(?1 = '' OR instr(searchable(folded), ?1)) "
+        "AND (?2 IS NULL OR id IN (SELECT speaker FROM watched WHERE list = ?2))"
+    )
+    values = searchable(part), watch_list
+    (total,) = transaction.execute(
+        f"SELECT count(*) FROM speakers WHERE {where}", values
+    ).fetchone()
+    chosen = f"{where} AND name > ?3 ORDER BY name LIMIT ?4"
+    return [*_speakers(transaction, chosen, *values, after, -1 if limit is None else limit)], total
 
 
 def origins_of(transaction: Transaction, speaker: Speaker | None) -> dict[str, dict[str, Any]]:

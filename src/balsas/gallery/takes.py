@@ -36,30 +36,39 @@ Known = Sequence[tuple[Source, Role]]
 _FEWEST_DIGITS = 4  # in a take of their own
 
 
-def take_jobs(system: Routed, known: Known) -> list[Callable[[], NewTake]]:
-    """Return a job that makes a take for each recording, or each round of single-digit files."""
+def take_jobs(system: Routed, known: Known, *, force: bool = True) -> list[Callable[[], NewTake]]:
+    """Return a job that makes a take for each recording, or each round of single-digit files.
+
+    A take that does not seem to hold its digits gets a warning with `force`, and is else refused.
+    """
     paths = {source.name: _origin_path(source) for source, _ in known}
 
     def analyse(open_it: Callable[[], Opened]) -> NewTake:
-        return _as_take(paths, open_it().analyse())
+        return _checked_take(paths, open_it().analyse(), [], force)
 
     return [partial(analyse, job) for job in _opening_jobs(system, known)]
 
 
 def analyse_together(
-    system: Routed, known: Known, held: Sequence[Take], threads: int
+    system: Routed, known: Known, held: Sequence[Take], threads: int, *, force: bool = True
 ) -> list[NewTake]:
-    """Make the takes of `take_jobs`, less any announcement shared with each other or `held`."""
+    """Make the takes of `take_jobs`, less any announcement shared with each other or `held`.
+
+    Each take's digits are also checked against `held` and the takes before it.
+    """
     paths = {source.name: _origin_path(source) for source, _ in known}
     opened = list(map_in_order(lambda job: job(), _opening_jobs(system, known), threads))
 
-    def analyse(pending: Pending) -> NewTake:
+    def analyse(pending: Pending) -> Analysed:
         if pending.opened.role.words:  # leaving anything out would lose some
-            return _as_take(paths, pending.opened.analyse())
+            return pending.opened.analyse()
         repeated = pending.repeated | compare_audio("an enrolled take", held, pending.opened)[0]
-        return _as_take(paths, replace(pending, repeated=repeated).analyse())
+        return replace(pending, repeated=repeated).analyse()
 
-    return list(map_in_order(analyse, pair_off(opened, []), threads))
+    made: list[NewTake] = []
+    for analysed in map_in_order(analyse, pair_off(opened, []), threads):
+        made.append(_checked_take(paths, analysed, [*held, *(take for take, _ in made)], force))
+    return made
 
 
 def held_takes(store: Store, name: str) -> list[Take]:
@@ -126,6 +135,17 @@ def voiceprint_of(system: Routed, takes: Sequence[Take]) -> Voiceprint:
         return voiceprint
     # Whoever is compared with nothing but digits may well be saying digits too.
     return replace(voiceprint, shift=shared_words_shift(system))
+
+
+def _checked_take(
+    paths: Mapping[str, str], analysed: Analysed, earlier: Sequence[Take], force: bool
+) -> NewTake:
+    take, warnings = _as_take(paths, analysed)
+    if take.words and all(one.id != take.id for one in earlier):  # a repeat is not enrolled anyway
+        from balsas.gallery.digit_takes import check_digits  # most takes have no text
+
+        warnings += check_digits(analysed, earlier, force=force)
+    return take, warnings
 
 
 def _as_take(paths: Mapping[str, str], analysed: Analysed) -> NewTake:

@@ -1,8 +1,16 @@
-"""Listing, renaming, checking and reorganising."""
+"""Listing, renaming, watch-lists, backups, checking and reorganising."""
+
+import os
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
 
 from balsas.core.branch import Branch
 from balsas.core.errors import InputError, UsageError
-from balsas.gallery import speakers
+from balsas.core.names import clean_name
+from balsas.formats.drafts import drafting, publish
+from balsas.gallery import speakers, watch_lists
 from balsas.gallery.enrolment import check_distinct
 from balsas.gallery.results import (
     Check,
@@ -10,6 +18,7 @@ from balsas.gallery.results import (
     Reorganisation,
     SpeakerEntry,
     TakeEntry,
+    WatchLists,
 )
 from balsas.pipeline.stores import Store
 from balsas.store.search import View
@@ -18,22 +27,57 @@ from balsas.store.voiceprints import SMALL, VAULT
 _NAMED = 5  # speakers in one warning
 
 
-def listing(store: Store, name: str | None) -> Listing:
+def listing(
+    store: Store, name: str | None, part: str, watch_list: str | None, after: str, limit: int | None
+) -> Listing:
+    if limit is not None and limit < 1:
+        raise UsageError("bad_option", f"--limit takes 1 or more, not {limit}")
     header = store.header()
     with store.database.reading() as transaction:
+        if watch_list is not None:
+            watch_list = watch_lists.chosen_lists(transaction, watch_list)[0].name
         if name is None:
-            rows = (
-                (one, [(key, origin) for key, origin, _ in takes])
-                for one, takes in speakers.everyone(transaction)
-            )
+            found, total = speakers.page(transaction, part, watch_list, after, limit and limit + 1)
         else:
-            only = speakers.named(transaction, name)
-            rows = ((one, [*speakers.origins_of(transaction, one).items()]) for one in [only])
+            found, total = [speakers.named(transaction, name)], 1
         entries = [
-            SpeakerEntry(one.name, one.metadata, [TakeEntry.of(*take) for take in takes])
-            for one, takes in rows
+            SpeakerEntry(
+                one.name,
+                one.metadata,
+                [TakeEntry.of(*take) for take in speakers.origins_of(transaction, one).items()],
+                speakers.lists_of(transaction, one),
+            )
+            for one in found[:limit]
         ]
-    return Listing(header["method"], header["fingerprint"], entries)
+    following = entries[-1].name if len(entries) < len(found) else None
+    return Listing(header["method"], header["fingerprint"], entries, total, following)
+
+
+def change_list(
+    store: Store, name: str, rate: float | None, joining: Iterable[str], leaving: Iterable[str]
+) -> WatchLists:
+    """Change a watch-list's members and rate, all at once or not at all."""
+    with store.database.writing() as transaction:
+        for one in leaving:
+            watch_lists.chosen_lists(transaction, name)
+            watch_lists.leave(transaction, speakers.named(transaction, clean_name(one)).id, name)
+        watch_lists.save(transaction, name, rate)
+        for one in joining:
+            watch_lists.join(transaction, speakers.named(transaction, clean_name(one)).id, [name])
+        return WatchLists(watch_lists.all_lists(transaction))
+
+
+def back_up(store: Store, output: Path) -> int:
+    """Copy the file as it is at one moment, and return the number of speakers."""
+    if os.path.lexists(output) or not output.absolute().parent.is_dir():
+        raise UsageError("unwritable", f"{output}: name a new file in a folder that exists")
+    with drafting(output) as draft:
+        draft.touch(mode=0o600)
+        with store.database.reading() as transaction, closing(sqlite3.connect(draft)) as copy:
+            size = store.voiceprints.state(transaction).size
+            transaction.backup(copy)
+        publish(draft, output)
+    return size
 
 
 def rename(store: Store, old: str, new: str, force: bool) -> None:

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from balsas.audio.source import Source
+from balsas.backend.evidence import LogRatios
 from balsas.backend.tail import Strangers
 from balsas.backend.thresholds import Threshold, reason_for_refusal
 from balsas.core.errors import InputError, UsageError
 from balsas.core.findings import AudioFinding, warnings_of
 from balsas.core.refusals import naming
 from balsas.core.words import Words, parse_words
-from balsas.gallery import prompts, speakers
+from balsas.gallery import prompts, speakers, watch_lists
 from balsas.gallery.replays import compare_audio, is_brief_replay
-from balsas.gallery.results import Prompt, Verification
+from balsas.gallery.results import Alert, Prompt, Verification
 from balsas.gallery.speakers import Take
 from balsas.pipeline.exhibits import open_file
 from balsas.pipeline.roles import Part, Role
@@ -22,7 +23,7 @@ from balsas.pipeline.word_check import check_text_method, with_word_check
 from balsas.store.search import View
 from balsas.system.base import System
 from balsas.system.routed import Routed
-from balsas.system.voiceprint import Voiceprint
+from balsas.system.voiceprint import Probe, Voiceprint
 
 
 def prompt(store: Store, name: str) -> Prompt:
@@ -111,7 +112,23 @@ def verify(
         warnings=warnings_of(analysed.findings),
         diarizer=analysed.diarizer,
         findings=analysed.findings,
+        alerts=_alerts(store, name, probe, ratios if threshold.accepts(score) else None),
     )
+
+
+def _alerts(store: Store, name: str, probe: Probe, accepted: LogRatios | None) -> list[Alert]:
+    """The watch-lists' hits. A caller who is `accepted` as a listed speaker is one."""
+    with store.database.reading() as transaction:
+        if not watch_lists.all_lists(transaction):
+            return []
+        speaker = speakers.named(transaction, name)
+        own = speakers.lists_of(transaction, speaker)
+    alerts = store.finder.run("auto", lambda view: watch_lists.watch(view, probe))[0]
+    if accepted:
+        figures = float(accepted.llr[0]), float(accepted.score[0]), speaker.metadata
+        missed = sorted({*own} - {one.watch_list or "" for one in alerts if one.speaker == name})
+        alerts += [Alert("watch_list", listed, name, *figures) for listed in missed]
+    return alerts
 
 
 def _replayed(

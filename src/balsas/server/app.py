@@ -14,7 +14,7 @@ from balsas.core.errors import BalsasError
 from balsas.server.access import needs
 from balsas.server.errors import RefusalError
 from balsas.server.responses import Refusal, as_json, refusal
-from balsas.server.routes import archive, jobs, recordings, speakers, status
+from balsas.server.routes import archive, jobs, live, recordings, speakers, status, watch_lists
 from balsas.server.service import Service
 
 _PAGE = Path(__file__).with_name("page")
@@ -39,7 +39,7 @@ def make_app(service: Service) -> FastAPI:
             code: {"model": Refusal, "description": "A refusal"} for code in (422, "default")
         },
     )
-    for module in (recordings, speakers, archive, jobs, status):
+    for module in (recordings, speakers, watch_lists, live, archive, jobs, status):
         api.include_router(module.router)
     app.get("/metrics", include_in_schema=False, dependencies=needs("administer"))(status.metrics)
 

@@ -83,12 +83,19 @@ class EnrollForm(_Known):
     audio: _Files
     meta: list[_Text] = Field([], description="KEY=VALUE")
     text: list[_Text] = []
+    watch_list: list[_Text] = []
     force: bool = False
 
 
 class RenameForm(_Form):
     name: _Text
     force: bool = False
+
+
+class WatchForm(_Form):
+    add: list[_Text] = []
+    remove: list[_Text] = []
+    false_alarm: _Text | None = None
 
 
 class PromptForm(_Form):
@@ -103,6 +110,7 @@ class VerifyForm(AudioForm, PromptForm, _Questioned):
 class IdentifyForm(AudioForm, _Questioned):
     top: int = 5
     false_alarm: _Text = "0.01"
+    watch_list: list[_Text] = Field([], description="NAME or NAME=RATE; only these are ranked.")
     closed_set: bool = False
     same_text: bool = False
     svm: Literal["one-against-all", "pairwise", "tree"] | None = None

@@ -7,6 +7,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 _SECONDS = 0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10, 30, 60, 300
 _OUTCOMES = {
     "verify": ("accepted", "rejected", "slowed", "refused"),
+    "listen": ("accepted", "rejected"),
     "identify": ("named", "unknown", "refused"),
     "search": ("hits", "none", "refused"),
 }

@@ -19,6 +19,7 @@ from balsas.pipeline.diarizers import network_pooler
 from balsas.server.access import Access, Caller
 from balsas.server.admission import UploadQueue
 from balsas.server.audit import Audit
+from balsas.server.calls import Calls
 from balsas.server.errors import RefusalError
 from balsas.server.failures import Failures
 from balsas.server.forms import Files
@@ -43,11 +44,13 @@ class Service:
     jobs: Jobs
     access: Access
     queue: UploadQueue
+    calls: Calls
     failures: Failures = field(default_factory=Failures)
     metrics: Metrics = field(default_factory=Metrics)
 
     def __post_init__(self) -> None:
         self.metrics.watch("queue", "Uploads in hand", self.queue)
+        self.metrics.watch("calls", "Live calls being followed", self.calls)
 
     @property
     def threads(self) -> int:

@@ -23,6 +23,7 @@ from balsas.server.access import Access
 from balsas.server.admission import UploadQueue
 from balsas.server.app import make_app
 from balsas.server.audit import Audit
+from balsas.server.calls import Calls
 from balsas.server.guard import Guard
 from balsas.server.jobs import Jobs
 from balsas.server.keys import Keys
@@ -112,6 +113,7 @@ def serve(
             stack.enter_context(closing(Jobs(scratch, limits.jobs))),
             access,
             UploadQueue(limits.queue),
+            Calls(limits.calls),
         )
 
         async def tick() -> None:

@@ -238,6 +238,10 @@ class Finder:
         cause = "its index could not be built, so every voiceprint was scored"
         return self.run("exhaustive", work)[0], [f"{store.database.path}: {cause}"]
 
+    def view(self, transaction: Transaction) -> View:
+        """A snapshot for scoring given voiceprints, which needs no index."""
+        return View(self, transaction, self.store.state(transaction), "exhaustive")
+
     def _choose(self, way: Way, size: int) -> Way:
         if way == "auto":
             index = self.store.usual_index(size)

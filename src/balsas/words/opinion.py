@@ -21,6 +21,7 @@ from balsas.words.sides import LEAST_WORDS, Side, read_known, read_questioned, w
 from balsas.words.tokens import passages_of
 from balsas.words.trials import Folds, WordTrials, too_few_alike
 
+_WANTED_SPEAKERS = 20  # with two sessions, as a case needs
 _SHORTER = 0.85  # each step by which lengths are cut until the population can supply them
 _COPIED_PASSAGES = 50  # that a population's session shares with an exhibit, if it is that exhibit
 
@@ -147,8 +148,9 @@ def _opinion(model: WordModel, folds: Folds, known: Side, whole: Side) -> Opinio
 def _matched_trials(
     folds: Folds, known: int, questioned: int
 ) -> tuple[tuple[int, int], WordTrials]:
-    """Draw trials at these lengths, cutting the longer until half of the speakers can take part."""
-    needed = max(MIN_SPEAKERS, folds.supporters(LEAST_WORDS, LEAST_WORDS) // 2)
+    """Draw trials at these lengths, cutting the longer until enough speakers can take part."""
+    able = folds.supporters(LEAST_WORDS, LEAST_WORDS)
+    needed = max(MIN_SPEAKERS, able // 2, min(able, _WANTED_SPEAKERS))
     while True:
         if folds.supporters(known, questioned) >= needed and (
             trials := folds.trials(known, questioned)

@@ -23,8 +23,9 @@ def enroll(
     gallery: options.GalleryFile,
     name: options.Name,
     audio: Annotated[list[str], Argument(help="One or more recordings of the speaker.")],
-    meta: Annotated[
-        list[str] | None, Option("--meta", metavar="KEY=VALUE", help="Metadata; repeatable.")
+    meta: options.Metadata = None,
+    watch_lists: Annotated[
+        list[str] | None, Option("--watch-list", metavar="NAME", help="Put the speaker on it.")
     ] = None,
     text: Annotated[
         list[str] | None, Option("--text", help="What is said: once, or for each recording.")
@@ -48,6 +49,7 @@ def enroll(
             metadata=parse_pairs(meta, "--meta"),
             text=text,
             force=force,
+            watch_lists=watch_lists or (),
             known_channel=known_channel,
             known_speaker=known_speaker,
             known_labels=known_labels,
@@ -69,9 +71,7 @@ def verify(
     gallery: options.GalleryFile,
     name: options.Name,
     audio: _Audio,
-    false_accept: Annotated[
-        str, Option("--false-accept", metavar="RATE", help="Of impostors: 0.001, or 0.1%.")
-    ] = "0.1%",
+    false_accept: options.FalseAccept = "0.1%",
     token: Annotated[
         str | None, Option("--prompt", metavar="TOKEN", help="From `balsas prompt`.")
     ] = None,
@@ -113,6 +113,7 @@ def identify(
     false_alarm: Annotated[
         str, Option("--false-alarm", metavar="RATE", help="Of searches for strangers: 0.01, or 1%.")
     ] = "1%",
+    watch_lists: options.WatchLists = None,
     closed_set: Annotated[
         bool, Option("--closed-set", help="Presume that the speaker is enrolled.")
     ] = False,
@@ -141,11 +142,14 @@ def identify(
     as_json: options.Json = False,
 ) -> None:
     """Name each voice in a recording, or say that it is unknown."""
+    from balsas.gallery.watch_lists import parse_choices
+
     with refusals(as_json):
         result = options.open_gallery(gallery, method, system, None, threads).identify(
             audio,
             top=top,
             false_alarm=false_alarm,
+            watch_lists=parse_choices(watch_lists),
             text=text,
             text_method=text_method,
             closed_set=closed_set,

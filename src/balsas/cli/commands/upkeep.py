@@ -25,11 +25,19 @@ app = group()
 def list_speakers(
     gallery: options.GalleryFile,
     name: Annotated[str | None, Argument(help="Only this speaker, with each take.")] = None,
+    find: Annotated[str, Option("--find", metavar="TEXT", help="Only names that hold this.")] = "",
+    watch_list: Annotated[
+        str | None, Option("--watch-list", metavar="NAME", help="Only its speakers.")
+    ] = None,
+    after: Annotated[str, Option("--after", metavar="NAME", help="Only later names.")] = "",
+    limit: Annotated[int | None, Option("--limit", min=1, help="At most so many.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """List the speakers."""
     with refusals(as_json):
-        result = balsas.Gallery(gallery).list(name)
+        result = balsas.Gallery(gallery).list(
+            name, find=find, watch_list=watch_list, after=after, limit=limit
+        )
     present(result, as_json, gallery_texts.takes_text if name else gallery_texts.listing_text)
 
 
@@ -93,6 +101,19 @@ def export(
     with refusals(as_json):
         count = balsas.Gallery(gallery).export(file)
     text = f"Wrote {gallery_texts.counted(count, 'speaker')} to {file}"
+    show_json({"path": str(file), "speakers": count}) if as_json else show(text)
+
+
+@app.command()
+def backup(
+    gallery: options.GalleryFile,
+    file: Annotated[Path, Argument(help="The new file to write.")],
+    as_json: options.Json = False,
+) -> None:
+    """Copy a gallery safely, even while it is in use."""
+    with refusals(as_json):
+        count = balsas.Gallery(gallery).backup(file)
+    text = f"Copied {gallery_texts.counted(count, 'speaker')} to {file}"
     show_json({"path": str(file), "speakers": count}) if as_json else show(text)
 
 

@@ -64,6 +64,11 @@ class ChunkEmbedder:
 
         return CellStatistics(gather_cells(parts(), len(edges) - 1), self._embed_sums, self.network)
 
+    def sums_of(self, logs: Array) -> Array:
+        """The pooling sums of up to one chunk of centred log energies."""
+        sums: Array = self._moments(np.array([0, np.inf]), [*cut_chunks(logs)])[1][0]
+        return sums
+
     def parameters(self) -> Arrays:
         return self.stored
 

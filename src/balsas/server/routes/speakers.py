@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from balsas.core.names import clean_name
 from balsas.core.settings import parse_pairs
 from balsas.gallery import results
+from balsas.gallery.watch_lists import parse_choices
 from balsas.server import forms
 from balsas.server.access import Calling, needs
 from balsas.server.decisions import deciding
@@ -21,9 +22,15 @@ _SPEAKER = "/speakers/{name:path}"  # a name may hold a slash
 
 
 @router.get("/speakers", responses=returning(results.Listing), dependencies=needs("administer"))
-def list_speakers(service: Served) -> Response:
-    """Every speaker, with their takes."""
-    return as_json(service.gallery.list())
+def list_speakers(
+    service: Served,
+    find: str = "",
+    watch_list: str | None = None,
+    after: str = "",
+    limit: Annotated[int | None, Query(ge=1, le=10**9)] = None,
+) -> Response:
+    """The speakers, with their takes: all, or a page of `limit` that follows the name `after`."""
+    return as_json(service.gallery.list(find=find, watch_list=watch_list, after=after, limit=limit))
 
 
 @router.get(
@@ -51,11 +58,12 @@ async def enroll(
             [uploads.audio(one) for one in form.audio],
             metadata=parse_pairs(form.meta, "meta"),
             text=form.text,
+            watch_lists=form.watch_list,
             force=form.force,
             **form.known_choice(uploads),
         )
-        takes = [take.id for take in found.added]
-        service.audit.record("enroll", caller, speaker=found.speaker, takes=takes, force=form.force)
+        facts = {"takes": [take.id for take in found.added], "force": form.force}
+        service.audit.record("enroll", caller, speaker=found.speaker, **facts, **_alerts(found))
         return found
 
     return await service.answer(caller, form, work, job)
@@ -124,6 +132,7 @@ async def verify(
                 accepted=found.accepted,
                 llr=round(found.llr, 2),
                 false_accept=found.false_accept,
+                **_alerts(found),
             )
         return found
 
@@ -146,6 +155,7 @@ async def identify(
                 audio,
                 top=form.top,
                 false_alarm=form.false_alarm,
+                watch_lists=parse_choices(form.watch_list),
                 closed_set=form.closed_set,
                 same_text=form.same_text,
                 svm=form.svm,
@@ -154,7 +164,15 @@ async def identify(
                 **form.questioned_choice(uploads),
             )
             named = [voice.speaker for voice in found.voices if voice.speaker]
-            decision.made("named" if named else "unknown", speaker=found.speaker, named=named)
+            outcome = "named" if named else "unknown"
+            decision.made(outcome, speaker=found.speaker, named=named, **_alerts(found))
         return found
 
     return await service.answer(caller, form, work, job)
+
+
+def _alerts(
+    found: results.Enrolment | results.Verification | results.Identification,
+) -> dict[str, object]:
+    """Name the watch-lists that a result hit, for the audit log."""
+    return {"alerts": [alert.watch_list for alert in found.alerts]} if found.alerts else {}
