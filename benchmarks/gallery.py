@@ -1,14 +1,13 @@
-"""A gallery's decisions on real speech: answers, error rates, prompts and the speaker tree."""
+"""A gallery's decisions on real speech: answers, error rates and the speaker tree."""
 
 import tempfile
 import time
-from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from common import DIVERSE, parse_arguments
-from speech import ENROLMENT_TAKES, TEST_TAKES, Digits, crowd_speech
+from speech import crowd_speech
 
 import balsas
 from balsas.audio.source import as_source
@@ -127,24 +126,6 @@ def crowd(arguments, folder):
     )
 
 
-def prompts(arguments, folder):
-    digits, gallery = Digits(arguments.shared, 0), balsas.Gallery(folder / "digits.db")
-    for speaker in digits.speakers:
-        takes = [(digit, take) for digit in "0123456789" for take in ENROLMENT_TAKES[:3]]
-        gallery.enroll(
-            speaker, [digits.files[speaker][k] for k in takes], text=[d for d, _ in takes]
-        )
-    accepted = defaultdict(list)
-    for speaker in digits.speakers * 15:
-        other = digits.rng.choice([name for name in digits.speakers if name != speaker])
-        for case, caller in ("right", speaker), ("impostor", other), ("replay", speaker):
-            asked = gallery.prompt(speaker)
-            text = digits.draw_text(6) if case == "replay" else asked.digits.replace(" ", "")
-            reply = digits.say(caller, text, TEST_TAKES)
-            accepted[case].append(gallery.verify(speaker, reply, prompt=asked.prompt).accepted)
-    print("prompts accepted:", {case: f"{sum(own)}/{len(own)}" for case, own in accepted.items()})
-
-
 def tree(arguments, folder):
     known, probes = crowd_speech(arguments.shared)
     names = np.random.default_rng(0).permutation(list(known)).tolist()
@@ -181,7 +162,7 @@ def tree(arguments, folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (decisions, crowd, prompts, tree)}
+    parts = {part.__name__: part for part in (decisions, crowd, tree)}
     arguments = parse_arguments(
         __doc__,
         parts=list(parts),

@@ -1,122 +1,164 @@
-"""Prompted verification on five-digit strings, and how often a replayed recording fails."""
+"""Prompted digits: the replies that `verify` accepts, and the enrolments that `enroll` refuses."""
 
 import tempfile
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
-import soundfile
+import soxr
 from common import parse_arguments
-from speech import ENROLMENT_TAKES, TEST_TAKES, Digits, eer
+from speech import ENROLMENT_TAKES, TEST_TAKES, Digits
 
 import balsas
-from balsas.audio.detector import shipped_detector
-from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
-from balsas.core.method import Band, Compute
-from balsas.core.words import parse_words
-from balsas.methods.registry import make_recipe
-from balsas.methods.text.adapter import TextMethod
-from balsas.system.voiceprint import VoiceFeatures
+from balsas.formats.population import read_population
+from balsas.gallery.takes import analyse_together, held_takes
+from balsas.gallery.verification import worded_enrolment
+from balsas.methods.text.digits import MOST_DIGIT_REGRET, digit_regrets
+from balsas.pipeline.exhibits import open_file
+from balsas.pipeline.roles import Part, Role
+from balsas.pipeline.word_check import with_word_check
 
-ALL_DIGITS = "0123456789"
-KINDS = "right", "other voice", "other digits", "one digit wrong"
+TEN = "0123456789"
+PAUSES = 0.2, 0.4  # at enrolment
+# The sample rate at which white noise is added. The digits themselves were recorded at 8 kHz.
+NOISES = {"wide": 16_000, "narrow": 8_000, "none": None}
+SNR_DB = 30
+WRONG_CLAIMS = 2  # for each reply
+TUNED_WRONG_SHARE = 0.05
 
 
-def write_trials(digits, folder, rounds, prompts):
-    """Rows of (speaker of the known side, known, questioned, kind, text)."""
-    rows = []
+def say(digits, noise, *what):
+    samples, rate = digits.say(*what)
+    if not (wanted := NOISES[noise]):
+        return samples, rate
+    level = samples[samples != 0].std() * 10 ** (-SNR_DB / 20)
+    samples = soxr.resample(samples, rate, wanted)
+    return samples + level * digits.rng.standard_normal(len(samples), np.float32), wanted
+
+
+def with_one_wrong(words, rng):
+    place = rng.integers(len(words))
+    return (
+        *words[:place],
+        str((int(words[place]) + rng.integers(1, 10)) % 10),
+        *words[place + 1 :],
+    )
+
+
+def trials(arguments, digits, noise, gallery):
+    """Each reply goes through `verify`, and its features then serve the false claims."""
+    system, known = with_word_check(gallery.system_to_be(), arguments.checker), {}
     for speaker in digits.speakers:
         for take in ENROLMENT_TAKES:
-            said = [
-                digits.say(speaker, ALL_DIGITS, [(take + i) % 5], (0.2, 0.4)) for i in range(rounds)
-            ]
-            soundfile.write(
-                folder / f"{speaker}-{take}.wav", np.concatenate([s for s, _ in said]), 16_000
-            )
-    for speaker in digits.speakers:
-        for number in range(prompts):
-            text, name = digits.draw_text(), f"{speaker}-prompt-{number}.wav"
-            soundfile.write(folder / name, *digits.say(speaker, text, TEST_TAKES))
-            while (other := digits.draw_text()) == text:
-                pass
-            place = digits.rng.integers(5)
-            near = list(text)
-            near[place] = str((int(text[place]) + digits.rng.integers(1, 10)) % 10)
-            claims = [
-                (speaker, KINDS[0], text),
-                (speaker, KINDS[2], other),
-                (speaker, KINDS[3], "".join(near)),
-            ]
-            claims += [(rival, KINDS[1], text) for rival in digits.speakers if rival != speaker]
-            rows += [
-                (who, f"{who}-{number % 5}.wav", name, kind, said) for who, kind, said in claims
-            ]
-    lines = (f"{known} {probe} {text}\n" for _, known, probe, _, text in rows)
-    (folder / "trials").write_text("".join(lines))
-    return rows
+            name = f"{speaker} {take}"
+            gallery.enroll(name, say(digits, noise, speaker, TEN, [take], PAUSES), text=TEN)
+            known[name] = worded_enrolment(system, held_takes(gallery, name), tuple(TEN))
+    found = defaultdict(list)
+    for number in range(arguments.prompts):
+        for speaker in digits.speakers:
+            name = f"{speaker} {number % len(ENROLMENT_TAKES)}"
+            # Drawn here, as `prompt` would draw them, so that a run can be repeated.
+            words = tuple(map(str, digits.rng.permutation(10)[: arguments.length]))
+            reply = say(digits, noise, speaker, words, TEST_TAKES)
+            result = gallery.verify(name, reply, text="".join(words), text_method=arguments.checker)
+            caller = open_file(system, as_source(reply), Role(Part.CALLER, words))
+            voice = caller.analyse().features[0]
+            rivals = [own for other, own in known.items() if not other.startswith(speaker)]
+            *impostors, score = system.voice.score(
+                [*rivals, known[name]], system.prepare(voice), system.shift
+            ).score
+            claims = [words, *(with_one_wrong(words, digits.rng) for _ in range(WRONG_CLAIMS))]
+            own, checker = known[name].text, system.checker
+            if examples := checker.recipe.kept_examples(own):
+                regrets = [digit_regrets(examples, voice.text["frames"], c).max() for c in claims]
+                found["regrets"].append(regrets)
+                passes = np.less(regrets[1:], MOST_DIGIT_REGRET)
+            else:
+                passes = [checker.says_its_words(own, voice.saying(c).text) for c in claims[1:]]
+            found["speaker"].append(speaker)
+            found["reason"].append(result.reason or "accepted")
+            found["voice"].append(score >= result.threshold and result.reason != "replayed")
+            found["wrong"].append(passes)
+            found["impostors"].append(np.subtract(impostors, result.threshold))
+    return {name: np.array(values) for name, values in found.items()}
 
 
-def report(name, accepted, kinds, values=None):
-    own = np.isin(kinds, KINDS[:2])
-    figure = "" if values is None else f"{eer(values[own], kinds[own] == KINDS[0]):.2f}"
-    rates = "".join(f"{100 * accepted[kinds == kind].mean():17.1f}" for kind in KINDS)
-    print(f"{name:44}{figure:>7}{rates}", flush=True)
-
-
-def left_out(checker, rows, folder, rounds):
-    """Which trials pass the word check, with its limit set on the other five speakers alone."""
-    method = make_recipe(checker).restore({}, Band.NARROW, Compute())
-    heard, detector = {}, shipped_detector().expecting(parse_words(ALL_DIGITS))
-    for name in {name for row in rows for name in row[1:3]}:
-        if found := read_recording(as_source(folder / name), detector).distinct:
-            heard[name] = VoiceFeatures({"": method.extract(found[0])}, found[0].condition)
-    known = {
-        name: method.enrol(heard[name].saying(tuple(ALL_DIGITS * rounds)).bands[""])
-        for name in {row[1] for row in rows}
+def left_out(found):
+    """Which claims pass, with the digit check's limit set on the other five speakers alone."""
+    limits = {
+        speaker: np.quantile(found["regrets"][found["speaker"] != speaker, 1:], TUNED_WRONG_SHARE)
+        for speaker in set(found["speaker"])
     }
-    regrets = np.array([
-        method.regrets(known[name], heard[probe].saying(parse_words(text)).bands[""])[0]
-        if probe in heard else np.inf
-        for _, name, probe, _, text in rows
-    ])  # fmt: skip
-    speakers, kinds = (np.array([row[column] for row in rows]) for column in (0, 3))
-    passed = np.zeros(len(rows), bool)
-    for speaker in np.unique(speakers):
-        right, wrong = (regrets[(speakers != speaker) & (kinds == KINDS[i])] for i in (0, 2))
-        limit = (np.quantile(right.clip(max=99), 0.98) + np.quantile(wrong.clip(max=99), 0.005)) / 2
-        passed[speakers == speaker] = regrets[speakers == speaker] < limit
-    return passed
+    passes = found["regrets"] < np.array([[limits[speaker]] for speaker in found["speaker"]])
+    return passes & found["voice"][:, None]
+
+
+def replies(arguments, folder):
+    for noise in arguments.noises:
+        gallery = balsas.Gallery(folder / f"{noise}.db", method=arguments.method)
+        found = trials(arguments, Digits(arguments.shared, 2027), noise, gallery)
+        reasons = zip(*np.unique(found["reason"], return_counts=True), strict=True)
+        wrong, margins = found["wrong"] & found["voice"][:, None], found["impostors"]
+        print(f"Noise {noise}: {', '.join(f'{count} {reason}' for reason, count in reasons)}")
+        print(f"  one digit wrong: {wrong.mean():.1%}; by words alone {found['wrong'].mean():.1%}")
+        print(
+            f"  impostors, by voice alone: {(margins >= 0).sum()} of {margins.size}; "
+            f"the nearest is {margins.max():+.1f} from the threshold"
+        )
+        if "regrets" in found:
+            passes = left_out(found)
+            print(f"  left out: right {passes[:, 0].mean():.1%}, wrong {passes[:, 1:].mean():.1%}")
+
+
+def enrolments(arguments, folder):
+    digits, gallery = Digits(arguments.shared, 2028), balsas.Gallery(folder / "e.db", method="vq")
+    system, refused = gallery.system_to_be(), defaultdict(list)
+
+    def enrol(case, audio, held=()):
+        known = [(as_source(audio), Role(Part.KNOWN, tuple(TEN)))]
+        try:
+            ((take, _),) = analyse_together(system, known, held, 1, force=False)
+        except balsas.InputError:
+            take = None
+        refused[case].append(take is None)
+        return take
+
+    for speaker in digits.speakers:
+        for take in ENROLMENT_TAKES:
+            spoken = partial(say, digits, [*NOISES][take % len(NOISES)], speaker)
+            first = enrol("true, first take", spoken(TEN, [take], PAUSES))
+            enrol("true, pauses of 20 to 200 ms", spoken(TEN, TEST_TAKES))
+            enrol("true, no pauses", spoken(TEN, TEST_TAKES, (0, 0)))
+            for text in TEN[:7], TEN[:9], f"{TEN}4":
+                enrol(f"{len(text)} digits", spoken(text, TEST_TAKES, PAUSES))
+            swapped, places = np.array([*TEN]), digits.rng.permutation(10)[:2]
+            swapped[places] = swapped[places[::-1]]
+            for case, text in [("true", TEN), ("two digits swapped", swapped)] if first else []:
+                enrol(f"{case}, second take", spoken(text, TEST_TAKES, PAUSES), [first])
+    free = read_population(arguments.shared / "speech/diverse/eval")
+    for row in digits.rng.permutation(len(free))[:60]:
+        enrol("a sentence", free[row].path)
+    for case, own in refused.items():
+        print(f"Refused as the ten digits: {sum(own)} of {len(own)}, {case}")
 
 
 def main():
-    arguments = parse_arguments(__doc__, render=False, prompts=100)
-    for rounds in (1, 3):
-        print(f"\nThe ten digits said {rounds}x at enrolment; % accepted at a ratio of 1")
-        print(f"{'Voice, words':44}{'EER %':>7}{''.join(f'{kind:>17}' for kind in KINDS)}")
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            rows = write_trials(Digits(arguments.shared, 2027), folder, rounds, arguments.prompts)
-            kinds = np.array([row[3] for row in rows])
-            trials, known_text = folder / "trials", ALL_DIGITS * rounds
-            for voice, checker in (
-                ("neural", "dtw"),
-                ("neural", "hmm"),
-                ("dtw", "dtw"),
-                ("hmm", "hmm"),
-            ):
-                values = balsas.score(
-                    trials, method=voice, known_text=known_text, text_method=checker
-                ).values
-                report(f"{voice}, {checker}", values > 0, kinds, values)
-            with patch.object(TextMethod, "says_its_words", lambda *_: True):
-                alone = balsas.score(trials, known_text=known_text).values
-            for checker in ("dtw", "hmm"):
-                passed = left_out(checker, rows, folder, rounds)
-                values = np.where(passed, alone, np.nan)
-                report(
-                    f"neural, {checker}; each speaker left out; words only", passed, kinds, values
-                )
+    parts = {part.__name__: part for part in (replies, enrolments)}
+    arguments = parse_arguments(
+        __doc__,
+        render=False,
+        parts=list(parts),
+        noises=list(NOISES),
+        prompts=18,
+        length=10,
+        method="neural",
+        checker="dtw",
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.parts:
+            parts[name](arguments, Path(folder))
 
 
 if __name__ == "__main__":

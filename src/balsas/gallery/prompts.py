@@ -9,16 +9,17 @@ from balsas.gallery.speakers import Speaker
 from balsas.store.database import Transaction
 
 LIFETIME_SECONDS = 120
-LENGTH = 6
+LENGTH = 6  # of the shortest prompt
 
 
 def issue(transaction: Transaction, speaker: Speaker, digits: Sequence[str]) -> tuple[str, str]:
     """Store a new prompt for a speaker, and return its token and its digits.
 
-    No digit repeats: a doubled digit is often said as one long one.
+    It holds each of `digits` once. Six digits are too little speech for many true callers to reach
+    the threshold, and a doubled digit is often said as one long one.
     """
     token, now = secrets.token_hex(8), time.time()
-    drawn = " ".join(secrets.SystemRandom().sample(digits, LENGTH))
+    drawn = " ".join(secrets.SystemRandom().sample(digits, len(digits)))
     # One at a time, so that a caller cannot collect many and answer the one that suits.
     transaction.execute("DELETE FROM prompts WHERE expires < ? OR speaker = ?", (now, speaker.id))
     row = token, speaker.id, drawn, now + LIFETIME_SECONDS

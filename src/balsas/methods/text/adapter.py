@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
@@ -15,9 +15,8 @@ from balsas.core.speech import FRAME_RATE, Speech
 from balsas.core.words import Words, longest_seconds, spell
 from balsas.methods.frames.adapter import concatenated
 from balsas.methods.frames.front_end import Coefficients, Deltas, FrontEnd, Normalisation, in_pieces
+from balsas.methods.text.digits import MOST_DIGIT_REGRET, Examples, digit_regrets, has_rivals
 from balsas.methods.text.segmenting import cut_words, word_breaks, word_frames
-
-Examples = Mapping[str, Sequence[Array]]  # each word's takes
 
 _LEAST_FRAMES_A_WORD = 8
 # The cost of a probe over that of its reverse. Digits have their regret to guard them too.
@@ -59,6 +58,10 @@ class TextRecipe(FrontEnd, Recipe):
     @abstractmethod
     def lexicon(self, voiceprint: Arrays) -> Lexicon: ...
 
+    def kept_examples(self, voiceprint: Arrays) -> Examples:
+        """Return the takes of words that a voiceprint holds; a model of them holds none."""
+        return {}
+
     def restore(self, parameters: Arrays, band: Band, compute: Compute) -> "TextMethod":
         return TextMethod(self, band)
 
@@ -80,11 +83,15 @@ class TextMethod:
         return concatenated(marked)
 
     def enrol(self, features: Arrays) -> Arrays:
+        return self.recipe.learn_words(self.examples(features))
+
+    def examples(self, features: Arrays) -> Examples:
+        """Cut known speech into the takes of each of its words."""
         parts, words = np.split(features["frames"], self._cuts(features)), self._words(features)
         examples = defaultdict(list)
         for word, frames in zip(words, parts, strict=True):
             examples[word].append(frames)
-        return self.recipe.learn_words(examples)
+        return examples
 
     def compact(self, voiceprint: Arrays) -> Arrays:
         return voiceprint
@@ -107,8 +114,11 @@ class TextMethod:
 
     def says_its_words(self, voiceprint: Arrays, probe: Arrays) -> bool:
         """Whether the probe says the words that it is meant to."""
+        words, kept = self._enrolled_words(voiceprint, probe), self.recipe.kept_examples(voiceprint)
+        if has_rivals(kept, words):
+            return bool(digit_regrets(kept, probe["frames"], words).max() < MOST_DIGIT_REGRET)
         regret, order = self.regrets(voiceprint, probe)
-        limit = _MOST_ORDER_RATIO["digits" if probe[WORDS][0].isdecimal() else "phrase"]
+        limit = _MOST_ORDER_RATIO["digits" if words[0].isdecimal() else "phrase"]
         return regret < self.recipe.most_regret and order < limit
 
     def parameters(self) -> Arrays:

@@ -11,7 +11,8 @@ from balsas.core.method import WORDS
 from balsas.core.words import Words
 from balsas.dsp.warping import sequence_distance, warp_distance
 from balsas.learn.kmeans import nearest_distances
-from balsas.methods.text.adapter import Examples, Lexicon, TextRecipe
+from balsas.methods.text.adapter import Lexicon, TextRecipe
+from balsas.methods.text.digits import Examples
 
 _SWITCH = 2.0  # in mean distances of a frame
 
@@ -28,10 +29,13 @@ class Dtw(TextRecipe):
         return {WORDS: words, **pack([{"frames": frames} for _, frames in takes])}
 
     def lexicon(self, voiceprint: Arrays) -> Lexicon:
+        return Templates(self.kept_examples(voiceprint))
+
+    def kept_examples(self, voiceprint: Arrays) -> Examples:
         templates = defaultdict(list)
         for word, take in zip(voiceprint[WORDS].tolist(), unpack(voiceprint), strict=True):
             templates[word].append(take["frames"])
-        return Templates(templates)
+        return templates
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from balsas.core.settings import Between
 from balsas.core.words import Words
 from balsas.learn.hmm import Hmm
 from balsas.learn.kmeans import kmeans, squared_distances
-from balsas.methods.text.adapter import Examples, Lexicon, TextRecipe
+from balsas.methods.text.adapter import Lexicon, TextRecipe
+from balsas.methods.text.digits import Examples
 
 Decoding = Literal["viterbi", "forward"]
 

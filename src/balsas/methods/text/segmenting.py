@@ -6,6 +6,7 @@ from balsas.core.arrays import Array
 from balsas.dsp.framing import local_peaks
 
 _RANGE_DB = 40  # single words differ more in level than those of a sentence
+_PAUSE_DB = -18  # the loudest that a dropped frame of speech can be
 _NEAR_FRAMES = 150
 _EVENNESS = 3.0  # the cost of a word e times as long or short as expected
 _SHORTEST, _LONGEST = 0.25, 3.0  # times the expected length
@@ -19,7 +20,7 @@ def word_frames(levels_db: Array, is_speech: Array) -> Array:
     """
     floor = np.quantile(levels_db, 0.1)
     near = local_peaks(is_speech, reach=_NEAR_FRAMES)
-    audible = levels_db > max(-_RANGE_DB, min(floor + 6, -18))
+    audible = levels_db > max(-_RANGE_DB, min(floor + 6, _PAUSE_DB))
     kept: Array = audible & (is_speech | near & (levels_db > min(floor + 10, -8)))
     return kept
 
@@ -29,6 +30,8 @@ def word_breaks(levels_db: Array, gaps: Array) -> Array:
 
     `gaps` holds the number of dropped frames before each frame.
     """
+    # A word that opens with a burst is loud at once, yet the gap before it was not.
+    levels_db = np.where(gaps > 0, np.minimum(levels_db, _PAUSE_DB), levels_db)
     breaks: Array = -levels_db / 10 + 2 * np.log1p(gaps / 4)
     return breaks
 
