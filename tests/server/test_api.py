@@ -159,7 +159,7 @@ def test_a_job_reports_progress_can_be_cancelled_and_leaves_no_audio(server, mat
     first = server.send_form("/v1/cases", **fields).json()
     second = server.send_form("/v1/inspect?job=true", audio=CALL).json()
     for _ in range(10):  # more than may wait
-        waiting = server.send_form("/v1/inspect?job=true", audio=CALL).json()
+        waiting = server.send_form("/v1/cases", **fields).json()
         assert server.delete(f"/v1/jobs/{waiting['id']}").json()["state"] == "cancelled"
     while (status := server.get(f"/v1/jobs/{first['id']}").json())["total"] < 2:
         assert server.get("/v1/health").status_code == 200 and status["state"] != "failed"
@@ -167,7 +167,7 @@ def test_a_job_reports_progress_can_be_cancelled_and_leaves_no_audio(server, mat
     assert server.delete(f"/v1/jobs/{first['id']}").json()["state"] == "cancelled"
     assert server.finished(second)["state"] == "done"
     assert server.get(f"/v1/jobs/{first['id']}/report.pdf").status_code == 404
-    assert not list(server.scratch.rglob("*.wav"))
+    assert not [*server.scratch.rglob("*.wav"), *server.gallery.parent.glob("*.jobs/**/*.wav")]
 
 
 def days_of_audio(path):
@@ -191,7 +191,7 @@ def test_limits(tmp_path):
     limits = "--max-upload-mb", 1, "--max-rate", 10, "--max-queue", 1, "--method", "gmm-ubm"
     with serving(tmp_path / "g", *limits) as server:
         days = days_of_audio(tmp_path / "days.webm")
-        for route in ("inspect", "preview", "identify"):
+        for route in ("inspect", "preview", "channels", "identify"):
             assert "limit of 4 hours" in server.send_form(f"/v1/{route}", audio=days).text
         assert command("inspect", days).exit_code == 3
         head = b'--x\r\nContent-Disposition: form-data; name="audio"; filename="a"\r\n\r\n'

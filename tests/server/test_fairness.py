@@ -2,8 +2,7 @@
 
 import asyncio
 import itertools
-import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import pytest
 from starlette.exceptions import HTTPException
@@ -11,7 +10,6 @@ from starlette.exceptions import HTTPException
 from balsas.server.admission import Arrival, UploadQueue
 from balsas.server.errors import RefusalError
 from balsas.server.failures import Failures
-from balsas.server.jobs import Jobs
 from balsas.server.keys import Key
 
 ONE, OTHER = Key("one", ("verify",)), Key("other", ("verify",))
@@ -93,18 +91,3 @@ def test_a_trickling_upload_gives_way_and_a_brisk_one_does_not():
 
     queue, clock = UploadQueue(2), Clock()
     asyncio.run(run())
-
-
-def test_a_key_with_no_job_may_start_one(tmp_path):
-    def start(key):
-        jobs.start(key, lambda _: release.wait() and key, lambda: None)
-
-    release = threading.Event()
-    with closing(jobs := Jobs(tmp_path, 1)):
-        try:
-            start(ONE)
-            with pytest.raises(RefusalError):
-                start(ONE)
-            start(OTHER)
-        finally:
-            release.set()

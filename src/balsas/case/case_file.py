@@ -171,12 +171,11 @@ def toml_text(table: Mapping[str, object]) -> str:
 
     def spelt(value: object) -> str:
         if isinstance(value, dict):
-            return f"{{{', '.join(f'{toml_string(k)} = {spelt(v)}' for k, v in value.items())}}}"
-        return (
-            f"[{', '.join(map(spelt, value))}]"
-            if isinstance(value, list)
-            else toml_string(str(value))
-        )
+            pairs = (f"{toml_string(k)} = {spelt(v)}" for k, v in value.items() if v is not None)
+            return f"{{{', '.join(pairs)}}}"
+        if isinstance(value, list):
+            return f"[{', '.join(map(spelt, value))}]"
+        return str(value).lower() if isinstance(value, bool) else toml_string(str(value))
 
     return "".join(f"{key} = {spelt(value)}\n" for key, value in table.items() if value is not None)
 

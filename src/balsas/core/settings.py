@@ -83,13 +83,13 @@ def plain(name: str) -> str:
 
 
 def one_for_each(given: object, count: int, option: str) -> list[Any]:
-    """Expand an option to one value for each of `count` known recordings.
+    """Expand an option to one value for each of `count` recordings.
 
     It may be given once for all of them, or once for each; "" stands for no value.
     """
     values = list(given) if isinstance(given, list | tuple) else [given]
     if len(values) not in (0, 1, count):
-        message = f"{option} is given {len(values)} times for {count} known recordings"
+        message = f"{option} is given {len(values)} times for {count} recordings"
         raise UsageError("bad_option", message)
     return [None if value == "" else value for value in values or [None]] * (
         count // max(len(values), 1)

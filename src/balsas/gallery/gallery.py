@@ -420,6 +420,20 @@ class Gallery(Store):
         upkeep.rename(self, clean_name(name), clean_name(new_name), force)
 
     @announcing
+    def set_metadata(self, name: str, metadata: Mapping[str, object]) -> None:
+        """Add to a speaker's metadata, or change it.
+
+        Args:
+            name: The speaker's name.
+            metadata: The keys to set. An empty value erases its key.
+
+        Raises:
+            UsageError: The gallery has no such speaker, or the metadata is too long.
+            UnavailableError: The gallery is missing, damaged or unwritable.
+        """
+        upkeep.set_metadata(self, clean_name(name), clean_metadata(metadata))
+
+    @announcing
     def remove(self, name: str, *, take: PathLike | None = None) -> results.Removal:
         """Erase a speaker, or one take. A speaker who loses the last take is erased too.
 

@@ -2,13 +2,13 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 
 from balsas.core.branch import Branch
 from balsas.core.errors import InputError, UsageError
-from balsas.core.names import clean_name
+from balsas.core.names import clean_metadata, clean_name
 from balsas.formats.drafts import drafting, publish
 from balsas.gallery import speakers, watch_lists
 from balsas.gallery.enrolment import check_distinct
@@ -88,6 +88,14 @@ def rename(store: Store, old: str, new: str, force: bool) -> None:
         if not force:
             check_distinct(transaction, new, own=old)
         speakers.save(transaction, speaker.id, new, speaker.metadata, speaker.voiceprint)
+
+
+def set_metadata(store: Store, name: str, changes: Mapping[str, str]) -> None:
+    with store.database.writing() as transaction:
+        speaker = speakers.named(transaction, name)
+        merged = {**speaker.metadata, **changes}
+        kept = clean_metadata({key: text for key, text in merged.items() if changes.get(key) != ""})
+        speakers.save(transaction, speaker.id, name, kept, speaker.voiceprint)
 
 
 def check(store: Store) -> Check:

@@ -1,5 +1,6 @@
 """The multipart fields of each request. They are the commands' options, with underscores."""
 
+from itertools import zip_longest
 from typing import Annotated, Any, Literal
 
 from fastapi import Form, UploadFile
@@ -11,6 +12,8 @@ from balsas.server.uploads import Uploads
 MULTIPART = Form(media_type="multipart/form-data")
 
 _Text = Annotated[str, Field(max_length=2000)]
+_Prose = Annotated[str, Field(max_length=20_000)]
+_Marks = Annotated[str, Field(max_length=100_000, description="In seconds: 8-41,50.5-60")]
 _Channel = Annotated[int, Field(ge=0, lt=1000)]
 _Files = Annotated[list[UploadFile], Field(min_length=1, max_length=200)]
 
@@ -33,12 +36,14 @@ class _Known(Files):
     known_channel: _Channel | None = None
     known_speaker: list[_Text] = []
     known_labels: list[UploadFile] = []
+    known_marks: list[_Marks] = []
 
     def known_choice(self, uploads: Uploads) -> dict[str, Any]:
+        labels = zip_longest(self.known_labels, self.known_marks)
         return {
             "known_channel": self.known_channel,
             "known_speaker": self.known_speaker,
-            "known_labels": [uploads.saved(one) for one in self.known_labels],
+            "known_labels": [uploads.labels(*pair) for pair in labels],
         }
 
 
@@ -48,6 +53,7 @@ class _Questioned(Files):
     questioned_channel: _Channel | None = None
     questioned_speaker: _Text | None = None
     questioned_labels: UploadFile | None = None
+    questioned_marks: _Marks | None = None
 
     def questioned_choice(self, uploads: Uploads) -> dict[str, Any]:
         return {
@@ -55,7 +61,7 @@ class _Questioned(Files):
             "text_method": self.text_method,
             "questioned_channel": self.questioned_channel,
             "questioned_speaker": self.questioned_speaker,
-            "questioned_labels": uploads.saved(self.questioned_labels),
+            "questioned_labels": uploads.labels(self.questioned_labels, self.questioned_marks),
         }
 
 
@@ -87,8 +93,9 @@ class EnrollForm(_Known):
     force: bool = False
 
 
-class RenameForm(_Form):
-    name: _Text
+class SpeakerForm(_Form):
+    name: _Text | None = Field(None, description="The new name.")
+    meta: list[_Text] = Field([], description="KEY=VALUE; an empty value erases the key.")
     force: bool = False
 
 
@@ -128,15 +135,15 @@ class SearchForm(_Known):
 class CaseForm(_Form):
     known: _Files
     questioned: _Files
-    title: _Text
+    title: Annotated[str, Field(max_length=300)]
     population: _Text = Field(description="One of the names in /v1/server.")
     filter: list[_Text] = Field([], description="COLUMN=VALUE, or `everyone`.")
     population_description: _Text = ""
     reference: _Text = ""
     examiner: _Text = ""
-    qualifications: _Text = ""
-    listening_notes: _Text = ""
-    declaration: _Text = ""
+    qualifications: _Prose = ""
+    listening_notes: _Prose = ""
+    declaration: _Prose = ""
     signature: _Text = ""
     question: _Text = ""
     same: _Text = Field("", description="The same-speaker proposition.")
@@ -144,4 +151,8 @@ class CaseForm(_Form):
     method: _Text | None = None
     second_opinions: list[_Text] = []
     scale: Literal["default", "published"] = "default"
-    known_speaker: _Text | None = None
+    known_speaker: list[_Text] = []
+    known_marks: list[_Marks] = []
+    questioned_speaker: list[_Text] = []
+    questioned_marks: list[_Marks] = []
+    force: bool = False

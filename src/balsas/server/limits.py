@@ -9,11 +9,12 @@ from balsas.server.errors import RefusalError
 @dataclass(frozen=True)
 class Limits:
     upload_mb: int = 512  # a request
-    minutes: float = 240  # of audio in a file, with its channels added up
+    minutes: float = 600  # of audio in a file, with its channels added up
     rate: float = 500  # requests a second, with one key from one address
     queue: int = 64  # requests with audio, at once
-    jobs: int = 8  # waiting or running
+    jobs: int = 8  # waiting or running: so many cases, and as many others
     calls: int = 100  # followed live, at once
+    case_days: float = 30  # for which a case that has ended is kept
 
 
 @dataclass

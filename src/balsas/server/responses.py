@@ -1,6 +1,7 @@
 """Results and refusals as HTTP responses."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from fastapi import Response
@@ -8,6 +9,7 @@ from pydantic import BaseModel
 
 from balsas.core.errors import BalsasError, InputError, UnavailableError
 from balsas.server.errors import RefusalError
+from balsas.server.job import Status
 
 _STATUSES = {
     "unknown_speaker": 404,
@@ -31,6 +33,10 @@ class Refusal(BaseModel):
 def as_json(value: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
     content = value.to_dict() if hasattr(value, "to_dict") else value
     return Response(json.dumps(content, allow_nan=False), status, headers, "application/json")
+
+
+def as_accepted(status: Status) -> Response:
+    return as_json(asdict(status), 202, {"Location": f"/v1/jobs/{status.id}"})
 
 
 def refusal(error: BalsasError) -> Response:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -23,11 +23,12 @@ from balsas.server.calls import Calls
 from balsas.server.errors import RefusalError
 from balsas.server.failures import Failures
 from balsas.server.forms import Files
-from balsas.server.jobs import Job, Jobs
+from balsas.server.job import Job
+from balsas.server.jobs import Jobs
 from balsas.server.limits import Limits
 from balsas.server.metrics import Metrics
-from balsas.server.responses import as_json
-from balsas.server.uploads import Uploads
+from balsas.server.responses import as_accepted, as_json
+from balsas.server.uploads import Uploads, name_of
 
 
 @dataclass(frozen=True)
@@ -71,48 +72,31 @@ class Service:
         caller: Caller,
         form: BaseModel | None,
         work: Callable[[Uploads], Any],
-        job: bool = False,
+        job: str | None = None,
     ) -> Response:
-        """Run `work` in a thread and respond with its result, or with `job` start it as a job."""
+        """Run `work` in a thread and respond with its result, or start a job of the kind `job`."""
+        values = [one for _, own in form or () for one in (own if isinstance(own, list) else [own])]
+        files = cast("list[UploadFile]", [v for v in values if isinstance(v, StarletteUpload)])
+        uploads = Uploads(files, self.scratch, 60 * self.limits.minutes)
 
-        def as_told(uploads: Uploads) -> Any:
-            with reading_as(form.reading if isinstance(form, Files) else {}):
-                return work(uploads)
+        def run() -> Any:
+            try:
+                with uploads, reading_as(form.reading if isinstance(form, Files) else {}):
+                    return work(uploads)
+            except BalsasError as error:
+                raise uploads.plain(error) from None
+
+        def run_as_job(own: Job) -> Any:
+            own.progress("Analysing", 0, 0)
+            return run()
+
+        def respond() -> Response:
+            return found if isinstance(found := run(), Response) else as_json(found)
 
         if job:
-            return self.start(caller, form, lambda uploads, _: as_told(uploads))
-
-        def run() -> Response:
-            try:
-                with uploads:
-                    found = as_told(uploads)
-            except BalsasError as error:
-                raise uploads.plain(error) from None
-            return found if isinstance(found, Response) else as_json(found)
-
-        uploads = self._uploads(form)
-        return await asyncio.wrap_future(self.pool.submit(run))
-
-    def start(
-        self, caller: Caller, form: BaseModel | None, work: Callable[[Uploads, Job], Any]
-    ) -> Response:
-        """Start `work` as a background job, and respond with 202 and the job's status."""
-
-        def run(job: Job) -> Any:
-            try:
-                job.progress("Analysing", 0, 0)
-                return work(uploads, job)
-            except BalsasError as error:
-                raise uploads.plain(error) from None
-
-        uploads = self._uploads(form)
-        status = self.jobs.start(caller.key, run, uploads.close)
-        return as_json(asdict(status), 202, {"Location": f"/v1/jobs/{status.id}"})
-
-    def _uploads(self, form: BaseModel | None) -> Uploads:
-        values = [one for _, own in form or () for one in (own if isinstance(own, list) else [own])]
-        files = [one for one in values if isinstance(one, StarletteUpload)]
-        return Uploads(cast("list[UploadFile]", files), self.scratch, 60 * self.limits.minutes)
+            title = ", ".join(map(name_of, files))
+            return as_accepted(self.jobs.start(caller.key, job, title, run_as_job, uploads))
+        return await asyncio.wrap_future(self.pool.submit(respond))
 
 
 async def _service(request: Request) -> Service:
@@ -125,4 +109,13 @@ async def _service(request: Request) -> Service:
 
 
 Served = Annotated[Service, Depends(_service)]
-AsJob = Annotated[bool, Query(description="Answer at once with a job, to poll at /v1/jobs/{id}.")]
+
+
+async def _job_kind(
+    request: Request,
+    job: Annotated[bool, Query(description="Answer at once with a job, to poll.")] = False,
+) -> str | None:
+    return request.scope["endpoint"].__name__ if job else None
+
+
+AsJob = Annotated[str | None, Depends(_job_kind)]

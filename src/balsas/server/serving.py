@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from balsas.server.admission import UploadQueue
 from balsas.server.app import make_app
 from balsas.server.audit import Audit
 from balsas.server.calls import Calls
+from balsas.server.cases import run_case_job
 from balsas.server.guard import Guard
 from balsas.server.jobs import Jobs
 from balsas.server.keys import Keys
@@ -69,7 +71,8 @@ def serve(
         certificate: A TLS certificate's file, to serve HTTPS.
         key: The file of that certificate's private key.
         audit: The audit log; by default the gallery's path with `.audit.jsonl` added.
-        limits: Limits on uploads, request rate, queue, jobs and live calls.
+        limits: Limits on uploads, request rate, queue, jobs and live calls, and how long cases are
+            kept in the folder that has the gallery's path with `.jobs` added.
         exact: Use 32-bit arithmetic throughout for the gallery.
         threads: The cores to use; all by default.
 
@@ -99,6 +102,8 @@ def serve(
             tell_notices(store)
         stack.enter_context(serial_algebra())
         scratch = stack.enter_context(scratch_folder())
+        kept_cases = Path(f"{os.fspath(gallery)}.jobs").absolute()
+        run_case = partial(run_case_job, limits.minutes, opened.compute.threads)
         service = Service(
             opened,
             searched,
@@ -110,7 +115,7 @@ def serve(
             scratch,
             # More threads than cores, so that one long upload does not hold up the short ones.
             stack.enter_context(ThreadPoolExecutor(opened.compute.threads + 1)),
-            stack.enter_context(closing(Jobs(scratch, limits.jobs))),
+            stack.enter_context(closing(Jobs(kept_cases, limits, run_case))),
             access,
             UploadQueue(limits.queue),
             Calls(limits.calls),

@@ -17,6 +17,8 @@ from pydantic import BaseModel
 from balsas.audio.source import MediaSource
 from balsas.core.errors import BalsasError
 from balsas.formats.drafts import claimed_folder
+from balsas.server.errors import RefusalError
+from balsas.server.marks import parse_marks
 
 _PREFIX = "balsas-serve-"
 _NAME_CHARACTERS = 60
@@ -37,17 +39,22 @@ class Uploads(ExitStack):
     def audio(self, upload: UploadFile) -> MediaSource:
         return MediaSource(name_of(upload), self._files[id(upload)].read(), self._most_seconds)
 
-    def saved(self, upload: UploadFile | None, within: str = "labels") -> Path | None:
-        """Save an upload to disk and return its path, for code that reads a file by its path."""
-        if upload is None:
-            return None
-        place = self.folder / within
-        while (place / name_of(upload)).exists():
-            place = place.with_name(f"{place.name}+")
-        place.mkdir(exist_ok=True)
-        with (place / name_of(upload)).open("wb") as file:
+    def save_in(self, upload: UploadFile, folder: Path) -> Path:
+        """Save an upload in `folder`, or in one beside it if its name is taken there."""
+        path = _free_path(folder, name_of(upload))
+        with path.open("wb") as file:
             shutil.copyfileobj(self._files[id(upload)], file)
-        return place / name_of(upload)
+        return path
+
+    def labels(self, upload: UploadFile | None, marks: str | None) -> Path | None:
+        """Save a label file, or write one for marked stretches, and return its path."""
+        if upload and marks:
+            raise RefusalError(422, "bad_request", "send labels or marks, but not both")
+        if marks:
+            path = _free_path(self.folder / "labels", "the marking")
+            path.write_text("".join(f"{start}\t{end}\t\n" for start, end in parse_marks(marks)))
+            return path
+        return self.save_in(upload, self.folder / "labels") if upload else None
 
     def digest(self, form: BaseModel) -> str:
         """Hash a form of single fields and files, to know it if it is sent again.
@@ -73,8 +80,22 @@ class Uploads(ExitStack):
 
     def plain(self, error: BalsasError) -> BalsasError:
         """Strip the server's own paths from an error's message."""
-        error.message = error.message.replace(f"{self._folder}{os.sep}", "")
+        error.message = without_folder(error.message, self._folder)
         return error
+
+
+def without_folder(text: str, folder: Path | None) -> str:
+    """Leave only the names of the uploads that were saved under `folder`."""
+    slash = re.escape(os.sep)
+    inner = rf"((known|questioned|labels|populations)\+*{slash})?"
+    return re.sub(re.escape(str(folder)) + slash + inner, "", text)
+
+
+def _free_path(folder: Path, name: str) -> Path:
+    while (folder / name).exists():
+        folder = folder.with_name(f"{folder.name}+")
+    folder.mkdir(exist_ok=True)
+    return folder / name
 
 
 def name_of(upload: UploadFile) -> str:

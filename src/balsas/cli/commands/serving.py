@@ -51,6 +51,9 @@ def serve(
     rate: Annotated[float, Option("--max-rate", min=0.01, help="Requests a second.")] = _USUAL.rate,
     queue: Annotated[int, Option("--max-queue", min=1, help="Uploads at once.")] = _USUAL.queue,
     calls: Annotated[int, Option("--max-calls", min=1, help="Live calls at once.")] = _USUAL.calls,
+    case_days: Annotated[
+        float, Option("--keep-days", min=0, max=36_500, help="For which a case is kept.")
+    ] = _USUAL.case_days,
     method: options.Method = None,
     system: options.SystemFile = None,
     threads: options.Threads = None,
@@ -71,7 +74,7 @@ def serve(
             certificate=certificate,
             key=key,
             audit=audit,
-            limits=Limits(upload_mb, minutes, rate, queue, calls=calls),
+            limits=Limits(upload_mb, minutes, rate, queue, calls=calls, case_days=case_days),
             exact=exact,
             threads=threads,
         )

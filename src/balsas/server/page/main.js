@@ -1,50 +1,72 @@
-// Signing in, and moving between the views.
+// Starting the workbench, and moving between its views by the address after #.
 
-import { call } from "./api.js";
-import { caseView } from "./case.js";
-import { compareView } from "./compare.js";
-import { Outcome, el, fill } from "./dom.js";
-import { galleryView } from "./gallery.js";
-import { searchView } from "./search.js";
+import { call } from "./base/api.js";
+import { el } from "./base/dom.js";
+import { Outcome } from "./base/outcome.js";
+import { takeLinkedToken } from "./base/session.js";
+import { stopSound } from "./recording/player.js";
+import { caseView } from "./views/case.js";
+import { compareView } from "./views/compare.js";
+import { enrolView } from "./views/enrol.js";
+import { galleryView } from "./views/gallery.js";
+import { identifyView } from "./views/identify.js";
+import { jobView } from "./views/job.js";
+import { jobsView } from "./views/jobs.js";
+import { liveView } from "./views/live.js";
+import { searchView } from "./views/search.js";
+import { speakerView } from "./views/speaker.js";
+import { verifyView } from "./views/verify.js";
 
-const VIEWS = { compare: compareView, gallery: galleryView, search: searchView, case: caseView };
-const login = document.querySelector("#login");
-const outcome = new Outcome("", login.querySelector(".outcome"));
-
-function open(token) {
-  sessionStorage.token = token;
-  outcome.run("Connecting", async () => {
-    const server = await call("GET", "server").catch(() => {
-      sessionStorage.removeItem("token");
-      login.hidden = false;
-      throw new Error("The server does not answer, or that is not its token.");
-    });
-    const sections = Object.entries(VIEWS).map(([name, view]) => {
-      const section = el("section", { ariaLabel: name });
-      return fill(section, view(server, section));
-    });
-    fill(document.querySelector("main"), sections);
-    document.querySelector("nav").hidden = false;
-    window.onhashchange = () => show(sections);
-    show(sections);
-  });
-}
-
-function show(sections) {
-  const name = Object.hasOwn(VIEWS, location.hash.slice(1)) ? location.hash.slice(1) : "compare";
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  for (const section of sections) {
-    section.hidden = section.ariaLabel !== name;
-    if (!section.hidden) section.dispatchEvent(new Event("shown"));
-  }
-}
-
-login.onsubmit = (event) => {
-  event.preventDefault();
-  open(login.elements.token.value.trim());
+/** @type {Record<string, (server: Server) => View>} */
+const VIEWS = {
+  compare: compareView,
+  case: caseView,
+  search: searchView,
+  jobs: jobsView,
+  job: jobView,
+  gallery: galleryView,
+  speaker: speakerView,
+  enrol: enrolView,
+  verify: verifyView,
+  identify: identifyView,
+  live: liveView,
 };
-// The part after # never reaches a server, and leaves the address bar at once.
-const linked = location.hash.match(/^#token=(.+)/)?.[1];
-if (linked) history.replaceState(null, "", location.pathname);
-if (linked ?? sessionStorage.token) open(linked ?? sessionStorage.token);
-else login.hidden = false;
+/** @type {Record<string, string>} The link that stands for a view which has none. */
+const PARENTS = { job: "jobs", speaker: "gallery" };
+
+/** @type {Map<string, View & {section: HTMLElement}>} Each is kept, and so are its inputs. */
+const views = new Map();
+let visit = new AbortController();
+
+function show() {
+  const [asked, argument = ""] = location.hash.slice(1).split("/");
+  const name = Object.hasOwn(VIEWS, asked) ? asked : "compare";
+  visit.abort();
+  visit = new AbortController();
+  stopSound();
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.getAttribute("href") === `#${PARENTS[name] ?? name}` ? "page" : null;
+  }
+  for (const [own, view] of views) view.section.hidden = own !== name;
+  views.get(name)?.visit?.(decodeURIComponent(argument), visit.signal);
+  scrollTo(0, 0);
+}
+
+takeLinkedToken("");
+addEventListener("hashchange", ({ oldURL }) => takeLinkedToken(new URL(oldURL).hash) || show());
+// A file that is dropped beside its place would replace the page, and with it the user's marks.
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+
+const start = new Outcome();
+document.querySelector("main")?.append(start.node);
+start.load("Connecting", async ({ signal }) => {
+  /** @type {Server} */
+  const server = await call("GET", "server", {}, signal);
+  for (const [name, make] of Object.entries(VIEWS)) {
+    const view = make(server);
+    views.set(name, { ...view, section: el("section", { ariaLabel: name }, view.content) });
+  }
+  start.node.replaceWith(...[...views.values()].map((view) => view.section));
+  show();
+  return null;
+});

@@ -3,9 +3,10 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
+from fastapi.responses import StreamingResponse
 
 from balsas.archive.results import Search
-from balsas.audio.export import playable
+from balsas.audio.export import playable, playable_channels
 from balsas.audio.source import as_source
 from balsas.server import forms
 from balsas.server.access import Calling, needs
@@ -17,13 +18,15 @@ from balsas.server.uploads import Uploads
 
 router = APIRouter(tags=["archive"], dependencies=needs("search"))
 
+_Hash = Annotated[str, Path(pattern="^[0-9a-f]{64}$")]
+
 
 @router.post("/search", responses=returning(Search))
 async def search(
     form: Annotated[forms.SearchForm, forms.MULTIPART],
     service: Served,
     caller: Calling,
-    job: AsJob = False,
+    job: AsJob,
 ) -> Response:
     """The recordings in which a voice speaks. Hits are leads, not evidence."""
     archive = service.need_archive()
@@ -48,7 +51,7 @@ async def search(
 
 @router.get("/recordings/{sha256}", response_class=Response, responses=WAV)
 async def recording(
-    sha256: Annotated[str, Path(pattern="^[0-9a-f]{64}$")],
+    sha256: _Hash,
     service: Served,
     caller: Calling,
     start: Annotated[float, Query(ge=0, le=86_400)] = 0,
@@ -61,5 +64,17 @@ async def recording(
     def work(_: Uploads) -> Response:
         sound = playable(as_source(archive.locate(sha256)), start, seconds, channel)
         return Response(sound, media_type="audio/wav")
+
+    return await service.answer(caller, None, work)
+
+
+@router.get("/recordings/{sha256}/channels", response_class=Response, responses=WAV)
+async def recording_channels(sha256: _Hash, service: Served, caller: Calling) -> Response:
+    """The whole of each channel of an indexed recording, as WAV files end to end."""
+    archive = service.need_archive()
+
+    def work(_: Uploads) -> Response:
+        sound = playable_channels(as_source(archive.locate(sha256)), service.scratch)
+        return StreamingResponse(sound, media_type="audio/wav")
 
     return await service.answer(caller, None, work)

@@ -3,8 +3,9 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
 
-from balsas.audio.export import playable
+from balsas.audio.export import playable, playable_channels
 from balsas.comparison import compare as comparing
 from balsas.core.results import Comparison, Diarization
 from balsas.inspection import diarize as diarizing
@@ -31,7 +32,7 @@ async def compare(
     form: Annotated[forms.CompareForm, forms.MULTIPART],
     service: Served,
     caller: Calling,
-    job: AsJob = False,
+    job: AsJob,
 ) -> Response:
     """Weigh whether the known speaker talks in the questioned recording."""
 
@@ -56,7 +57,7 @@ async def inspect(
     form: Annotated[forms.AudioForm, forms.MULTIPART],
     service: Served,
     caller: Calling,
-    job: AsJob = False,
+    job: AsJob,
 ) -> Response:
     """A recording's format, net speech and condition."""
     return await service.answer(
@@ -69,7 +70,7 @@ async def diarize(
     form: Annotated[forms.DiarizeForm, forms.MULTIPART],
     service: Served,
     caller: Calling,
-    job: AsJob = False,
+    job: AsJob,
 ) -> Response:
     """Who spoke when. Every other route numbers the voices alike."""
 
@@ -94,5 +95,18 @@ async def preview(
     def work(uploads: Uploads) -> Response:
         sound = playable(uploads.audio(form.audio), 0, _PREVIEW_SECONDS, form.channel)
         return Response(sound, media_type="audio/wav")
+
+    return await service.answer(caller, form, work)
+
+
+@router.post("/channels", response_class=Response, responses=WAV, dependencies=ANY_KEY)
+async def channels(
+    form: Annotated[forms.AudioForm, forms.MULTIPART], service: Served, caller: Calling
+) -> Response:
+    """The whole of each channel of each track, as WAV files end to end."""
+
+    def work(uploads: Uploads) -> Response:
+        sound = playable_channels(uploads.audio(form.audio), service.scratch)
+        return StreamingResponse(sound, media_type="audio/wav")
 
     return await service.answer(caller, form, work)

@@ -47,7 +47,7 @@ async def enroll(
     form: Annotated[forms.EnrollForm, forms.MULTIPART],
     service: Served,
     caller: Calling,
-    job: AsJob = False,
+    job: AsJob,
 ) -> Response:
     """Add a speaker, or takes to one."""
 
@@ -70,14 +70,21 @@ async def enroll(
 
 
 @router.patch(_SPEAKER, dependencies=needs("administer"))
-def rename(
-    name: str, form: Annotated[forms.RenameForm, forms.MULTIPART], service: Served, caller: Calling
+def change(
+    name: str, form: Annotated[forms.SpeakerForm, forms.MULTIPART], service: Served, caller: Calling
 ) -> Response:
-    """Give a speaker the form's name."""
+    """Give a speaker the form's name, or its metadata."""
+    if form.name is None and not form.meta:
+        raise RefusalError(422, "bad_request", "send a `name`, or `meta`")
     service.audit.check()
-    service.gallery.rename(name, form.name, force=form.force)
-    service.audit.record("rename", caller, speaker=clean_name(name), to=clean_name(form.name))
-    return as_json({"speaker": clean_name(form.name)})
+    name, metadata = clean_name(name), parse_pairs(form.meta, "meta")
+    if form.name is not None:
+        service.gallery.rename(name, form.name, force=form.force)
+        service.audit.record("rename", caller, speaker=name, to=(name := clean_name(form.name)))
+    if metadata:
+        service.gallery.set_metadata(name, metadata)
+        service.audit.record("metadata", caller, speaker=name, keys=[*metadata])
+    return as_json({"speaker": name})
 
 
 @router.delete(_SPEAKER, responses=returning(results.Removal), dependencies=needs("administer"))
@@ -144,7 +151,7 @@ async def identify(
     form: Annotated[forms.IdentifyForm, forms.MULTIPART],
     service: Served,
     caller: Calling,
-    job: AsJob = False,
+    job: AsJob,
 ) -> Response:
     """Name each voice, or say that it is unknown."""
 

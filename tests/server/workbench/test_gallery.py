@@ -1,0 +1,168 @@
+"""Enrolling, verifying, the speakers' pages, and live calls."""
+
+import re
+
+import numpy as np
+import soundfile
+from browsing import MARKUP, add, button, picture, press, refusal, tick, view, visiting
+from playwright.sync_api import expect
+
+import balsas
+from support import RATE, samples_of
+
+MICROPHONES = """() => {
+  const devices = navigator.mediaDevices;
+  const plain = devices.getUserMedia.bind(devices);
+  window.opened = [];
+  devices.getUserMedia = async (asked) => (opened.push(await plain(asked)), opened.at(-1));
+}"""
+
+
+def record(page, within, seconds):
+    button(within, "Record").dblclick()
+    expect(within).to_contain_text("Recording…")
+    page.wait_for_timeout(1000 * seconds)
+
+
+def test_enrolling_finding_and_keeping_a_speaker(page, files, server):
+    enrol = view(page, "Enrol")
+    enrol.get_by_label("Name", exact=True).fill(f"Žydrūnas {MARKUP}")
+    panel = add(enrol, "Recordings to enrol", files / "man.flac", files / "talk.au")
+    press(enrol, "Enrol")
+    assert "Choose one" in refusal(enrol)
+    tick(panel, "voice-2")
+    picture(page, "enrol")
+    button(enrol, "Enrol").dblclick()
+    expect(enrol.locator(".verdict")).to_have_text("Added 2 takes")
+
+    verify = view(page, "Verify")
+    verify.get_by_label("Claimed name").fill("  zydrunas ")
+    verify.get_by_role("group", name="Suggested names").get_by_role("button").click()
+    tick(add(verify, "Caller's recording", files / "later-talk.flac"), "voice-2")
+    before = len(server.audited())
+    button(verify, "Verify").dblclick()
+    expect(verify.locator(".verdict")).to_have_text(f"Rejected as Žydrūnas {MARKUP}")
+    expect(verify).to_contain_text("times more probable for different speakers")
+    assert len(server.audited()) == before + 1
+    picture(page, "verify")
+
+    view(page, "Gallery").get_by_role("link", name="Žydrūnas").click()
+    page.get_by_label("Key").fill("site")
+    page.get_by_label("Value").fill("Kaunas")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("site Kaunas")).to_be_visible()
+    page.get_by_role("textbox", name="New watch-list").fill("fraud")
+    page.keyboard.press("Enter")
+    expect(button(page, "Take off")).to_be_visible()
+    picture(page, "speaker")
+    press(page.get_by_role("listitem").filter(has_text="talk.au"), "Remove take")
+    press(page, "Erase for good")
+    expect(button(page, "Remove take")).to_have_count(1)
+    page.get_by_label("New name").fill("a/b?")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="a/b?")).to_be_visible()
+
+    identify = view(page, "Identify")
+    add(identify, "Recording to identify", files / "later-talk.flac")
+    press(identify, "Identify")
+    expect(identify.locator(".verdict")).to_have_text(["a/b?", "Unknown"])
+    expect(identify).to_contain_text("on the watch-list “fraud”. site: Kaunas.")
+    picture(page, "identify")
+    assert page.locator("img").count() == 0
+    server.delete("/v1/watch-lists/fraud")
+
+
+def test_the_microphone_enrols_passes_a_prompt_and_is_followed_live(
+    launch, server, shared, files, tmp_path
+):
+    def say(text, take):
+        clips = [samples_of(shared / f"speech/digits/george/{digit}_{take}.flac") for digit in text]
+        samples = np.concatenate([np.pad(clip, RATE // 8) for clip in clips])
+        soundfile.write(voice, np.pad(samples, (RATE // 2, 3 * RATE)), RATE)
+        return len(samples) / RATE + 0.7
+
+    voice = tmp_path / "said.wav"
+    seconds = say("0123456789", 1)
+    with launch(voice) as browser, visiting(browser, server) as page:
+        page.evaluate(MICROPHONES)
+        enrol = view(page, "Enrol")
+        enrol.get_by_label("Name", exact=True).fill("George")
+        record(page, enrol, seconds)
+        press(enrol, "Stop")
+        enrol.get_by_label("Digits spoken").fill("0123456789")
+        press(enrol, "Enrol")
+        expect(enrol.locator(".verdict")).to_have_text("Added 1 take")
+        enrol.get_by_label("Name", exact=True).fill("Jonas")
+        add(enrol, "Recordings to enrol", files / "man.flac")
+        press(enrol, "Enrol")
+        expect(enrol).to_contain_text("Jonas has")
+        texts = [one.takes[0].text for one in balsas.Gallery(server.gallery).list().speakers]
+        assert texts == ["0 1 2 3 4 5 6 7 8 9", None]
+
+        verify = view(page, "Verify")
+        verify.get_by_label("Claimed name").fill("George")
+        press(verify, "Prompt digits")
+        say("0123456789", 3)
+        for _ in range(2):  # a replay is checked against new digits each time
+            digits = verify.locator(".digits").inner_text()
+            add(verify, "Caller's recording", voice)
+            press(verify, "Verify")
+            expect(verify).to_contain_text("The digits were wrong.")
+            expect(verify.locator(".digits")).not_to_have_text(digits)
+        add(verify, "Caller's recording", files / "other.flac")
+        record(page, verify, say(verify.locator(".digits").inner_text().split(), 2))
+        press(verify, "Verify")  # while it records
+        expect(verify).to_contain_text("The digits were right.")
+        expect(verify.locator(".used")).to_contain_text("microphone")
+        picture(page, "prompt")
+
+        voice.write_bytes((files / "caller.wav").read_bytes())
+        live = view(page, "Live")
+        live.get_by_label("Name", exact=True).fill("Jonas")
+        button(live, "Start listening").dblclick()
+        expect(live.locator(".verdict")).to_have_text("Accepted as Jonas")
+        picture(page, "live")
+        press(live, "Stop")
+        expect(live).to_contain_text("The call has ended.")
+        assert page.evaluate("opened.map((stream) => stream.active)") == [False] * 3
+
+
+def test_weak_evidence_is_not_called_somebody_else(page, files):
+    def weaken(route):
+        result = {
+            "speaker": "Jonas",
+            "accepted": False,
+            "reason": "insufficient_evidence",
+            "llr": 1.0,
+        }
+        rest = {"false_accept": 0.001, "says_text": None, "alerts": [], "warnings": []}
+        route.fulfill(json=result | rest)
+
+    page.route("**/verify", weaken)
+    verify = view(page, "Verify")
+    verify.get_by_label("Claimed name").fill("Jonas")
+    add(verify, "Caller's recording", files / "other.flac")
+    press(verify, "Verify")
+    expect(verify.locator(".verdict")).to_have_text("Not enough evidence to accept as Jonas")
+
+
+def test_a_large_gallery_comes_a_page_at_a_time(browser, light, files, tmp_path):
+    one = balsas.Gallery(tmp_path / "one.db", method="gmm-ubm")
+    one.enroll("NAME", files / "other.flac")
+    one.export(tmp_path / "one.jsonl")
+    lines = (tmp_path / "one.jsonl").read_text().splitlines()
+    (speaker,) = (line for line in lines if '"NAME"' in line)
+    copies = [speaker.replace('"NAME"', f'"Caller {number:03}"') for number in range(250)]
+    head = "\n".join(line for line in lines if line != speaker)
+    (tmp_path / "many.jsonl").write_text("\n".join([head, *copies]))
+    balsas.Gallery(light.gallery).import_from(tmp_path / "many.jsonl", force=True)
+    with visiting(browser, light) as page:
+        gallery = view(page, "Gallery")
+        gallery.get_by_label("Find").fill(" CÄLLER ")
+        expect(gallery).to_contain_text(re.compile("1.50 of 250 speakers"))
+        for name in "Verify", "Identify":
+            expect(page.get_by_role("link", name=name)).to_be_in_viewport()
+        page.wait_for_timeout(300)
+        press(gallery, "Next")
+        expect(gallery.get_by_role("listitem").first).to_contain_text("Caller 050")
+        picture(page, "gallery")
