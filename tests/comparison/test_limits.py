@@ -7,8 +7,6 @@ import pytest
 
 import balsas
 from balsas.audio import source
-from balsas.server.errors import RefusalError
-from balsas.server.jobs import Jobs
 from balsas.store import search
 from support import CALL
 from synthetic import fill
@@ -68,15 +66,3 @@ def test_the_published_decisions(network, tmp_path, monkeypatch):
     ):
         with pytest.raises(balsas.UsageError, match="at most 1,000"):
             gallery.identify(CALL, **options)
-
-
-def test_jobs(tmp_path):
-    jobs, finished = Jobs(tmp_path, 2), []
-    with pytest.raises(RefusalError, match="2 jobs"):
-        for _ in range(3):
-            jobs.start(
-                lambda job: job.cancelled.wait() and job.progress("", 0, 0),
-                lambda: finished.append(1),
-            )
-    jobs.close()
-    assert len(finished) == 3

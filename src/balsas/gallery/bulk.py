@@ -34,7 +34,8 @@ def enrol_roster(store: Store, path: Path, force: bool, progress: Progress) -> I
     def jobs() -> Iterator[tuple[str, Job]]:
         for name, entry in roster.items():
             yield name, lambda: None  # so that a speaker with nothing new still gets metadata
-            for job in take_jobs(system, _not_enrolled(store, system, name, entry, refusals)):
+            known = _not_enrolled(store, system, name, entry, refusals)
+            for job in take_jobs(system, known, force=force):
                 yield name, job
 
     done = run_by_speaker(jobs(), store.compute.threads, refusals)

@@ -150,11 +150,9 @@ def test_a_large_gallery_comes_a_page_at_a_time(browser, light, files, tmp_path)
     one = balsas.Gallery(tmp_path / "one.db", method="gmm-ubm")
     one.enroll("NAME", files / "other.flac")
     one.export(tmp_path / "one.jsonl")
-    lines = (tmp_path / "one.jsonl").read_text().splitlines()
-    (speaker,) = (line for line in lines if '"NAME"' in line)
+    head, speaker, _ = (tmp_path / "one.jsonl").read_text().splitlines()
     copies = [speaker.replace('"NAME"', f'"Caller {number:03}"') for number in range(250)]
-    head = "\n".join(line for line in lines if line != speaker)
-    (tmp_path / "many.jsonl").write_text("\n".join([head, *copies]))
+    (tmp_path / "many.jsonl").write_text("\n".join([head, *copies, '{"speakers": 250}']))
     balsas.Gallery(light.gallery).import_from(tmp_path / "many.jsonl", force=True)
     with visiting(browser, light) as page:
         gallery = view(page, "Gallery")

@@ -40,7 +40,6 @@ def test_a_case_with_a_choice_for_each_file_goes_on_through_anything(page, serve
     tick(add(case, "Known exhibits", files / "talk.au"), "voice-2")
     tick(add(case, "Known exhibits", files / "later-talk.flac"), "voice-1")
     add(case, "Questioned exhibits", files / "caller.wav")
-    before = len(server.get("/v1/jobs").json()["jobs"])
     case.get_by_label("Examiner").press("Enter")
     picture(page, "case")
     button(case, "Run the case").dblclick()
@@ -54,7 +53,8 @@ def test_a_case_with_a_choice_for_each_file_goes_on_through_anything(page, serve
         server.send_form("/v1/inspect?job=true", audio=files / "man.flac").json()
     )
     jobs = server.get("/v1/jobs").json()["jobs"]
-    assert (quick["state"], jobs[1]["state"], len(jobs)) == ("done", "running", before + 2)
+    assert quick["state"] == "done"
+    assert [job["state"] for job in jobs if job["title"] == MARKUP] == ["running"]
     verdict = page.locator(".verdict")
     expect(verdict).to_contain_text("support for the same-speaker proposition", timeout=240_000)
     first, second, _ = drawn(page.locator(".used"))

@@ -1,6 +1,7 @@
 import { call } from "../base/api.js";
-import { button, card, el, faint, field, row, select, ticked } from "../base/dom.js";
+import { button, card, el, faint, field, row, select } from "../base/dom.js";
 import { Outcome } from "../base/outcome.js";
+import { onePerson } from "../recording/one-person.js";
 import { Recordings } from "../recording/recordings.js";
 
 const NO_POPULATION =
@@ -38,19 +39,11 @@ export function caseView(server) {
     declaration: el("textarea"),
     signature: el("input"),
   };
-  const force = el("input", { type: "checkbox" });
-  const forcing = ticked(force, "The known exhibits are of one person, whatever the check says");
-  const onchange = () => {
-    outcome.reset();
-    force.checked = false;
-    forcing.hidden = known.panels.length < 2;
-  };
-  const known = new Recordings("Known exhibits", { multiple: true, isOnePerson: true, onchange });
+  const { known, forcing, fields: knownFields } = onePerson("Known exhibits", outcome.reset);
   const questioned = new Recordings("Questioned exhibits", {
     multiple: true,
     onchange: outcome.reset,
   });
-  onchange();
 
   const submit = async () => {
     if (!Object.values(inputs).every((input) => input.reportValidity())) return;
@@ -60,9 +53,8 @@ export function caseView(server) {
         ...Object.fromEntries(
           Object.entries(inputs).map(([key, { value }]) => [key, value.trim()]),
         ),
-        ...(await known.fields("known", "known")),
+        ...(await knownFields()),
         ...(await questioned.fields("questioned", "questioned")),
-        force: force.checked,
       };
       /** @type {Job} */
       const { id } = await call("POST", "cases", fields, signal);
