@@ -47,7 +47,9 @@ def chromium():
 def isolated(tmp_path_factory):
     """No test reads the user's caches or reaches the hub."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BALSAS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        run = tmp_path_factory.getbasetemp()  # the workers of one run share their compiled graphs
+        run = run.parent if "PYTEST_XDIST_WORKER" in os.environ else run
+        patch.setenv("BALSAS_CACHE", str(run / "cache"))
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
         patch.setenv("HF_HUB_OFFLINE", "1")
         patch.setenv("ORT_DISABLE_TELEMETRY", "1")
@@ -124,6 +126,15 @@ def material(shared, tmp_path_factory):
     (folder / "call.wav").write_bytes(encode(same[: 7 * RATE], GSM))
     soundfile.write(folder / "stranger.flac", stranger[: 7 * RATE], RATE)
     soundfile.write(folder / "talk.flac", np.r_[stranger[: 7 * RATE], same[: 7 * RATE]], RATE)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def few_people(material, tmp_path_factory):
+    """Eight of those men, which is enough to calibrate a network."""
+    folder = shutil.copytree(material / "people", tmp_path_factory.mktemp("few") / "people")
+    rows = (folder / "manifest.csv").read_text().splitlines()
+    (folder / "manifest.csv").write_text("\n".join(rows[:17]))
     return folder
 
 

@@ -17,6 +17,8 @@ import traceback
 import warnings
 import zipfile
 from collections import Counter
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import openpyxl
@@ -27,8 +29,13 @@ from balsas.formats.labels import read_labels
 from balsas.formats.population import read_population
 from balsas.formats.trials import read_trials
 from balsas.gallery.rosters import read_roster
+from balsas.methods.neural.description import read_description
 from balsas.parameters import parameter_file
-from support import CALL, ROOT, SHARED, samples_of, wav_bytes
+from balsas.server.job import Job, Status
+from balsas.server.jobs import Jobs
+from balsas.server.keys import Key
+from balsas.server.limits import Limits
+from support import CALL, INTERVIEW, ROOT, SHARED, samples_of, wav_bytes
 
 MOST_SECONDS, MOST_BYTES = 30, 6 * 2**30
 SHEET = "xl/worksheets/sheet1.xml"
@@ -160,6 +167,30 @@ def kinds(folder):
         "a.TextGrid": '"ooTextFile" "TextGrid" 0 9 <exists> 1 '
         f'"IntervalTier" "a" 0 9 1 0 9 "{said}"',
     }
+    balsas.Keys(folder / "keyed").add("ivr", "verify")
+    for name in ("v.npz", "v.ark"):
+        balsas.embed([CALL, INTERVIEW], folder / name, exact=True)
+    (folder / "job").mkdir()
+    Job(status := Status("0a", kind="case", expires="9"), "ivr", folder / "job").save(status)
+    description = b'model = "a.onnx"\ninput = "waveform"\nrate = 8000\nbins = 64\noutput = 0'
+    gallery.watch("fraud", ["Jonas"])
+    streams = {"ulaw": audio["call.ulaw"][:40_000], "wav": wav_bytes(samples_of(CALL))}
+
+    def followed(path, **format):
+        content = path.read_bytes()
+        chunks = [content[start : start + 777] for start in range(0, len(content), 777)]
+        return [*gallery.listen(chunks, "Jonas", **format)][-1]
+
+    def resumed(path):
+        (folder / "jobs/0a").mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, folder / "jobs/0a")
+        with closing(Jobs(folder / "jobs", Limits(), lambda job: balsas.inspect(CALL))) as jobs:
+            jobs.sweep()
+            jobs.visible_to(Key("ivr", ("search",)))
+
+    def scored(path):
+        return balsas.score([("call", "interview")], embeddings=path, raw=path.suffix == ".ark")
+
     scores = TRIALS.replace(b"nontarget", b"-1.5").replace(b"target", b"2e0")
     return {
         "audio": (25, audio, trackers(gallery, archive)),
@@ -187,6 +218,23 @@ def kinds(folder):
                 lambda path: balsas.score([(path, known.encode())], method="word-frequency"),
             ],
         ),
+        "stream": (
+            6,
+            streams,
+            [followed, *(partial(followed, encoding=one) for one in ("mulaw", "s16le", "f32le"))],
+        ),
+        "keys": (
+            4,
+            {"g.keys.json": (folder / "keyed.keys.json").read_bytes()},
+            [lambda path: balsas.Keys(path.with_name("g")).list()],
+        ),
+        "job": (4, {"job.json": (folder / "job/job.json").read_bytes()}, [resumed]),
+        "vectors": (
+            6,
+            {one.name: one.read_bytes() for one in sorted(folder.glob("v.*"))},
+            [scored],
+        ),
+        "description": (4, {"a.toml": description}, [read_description]),
         "sheet": (4, {"sheet.xml": parts[SHEET]}, [with_sheet]),
         "case": (10, {"case.toml": case}, [read_case]),
         "gallery": (4, {"g": gallery.path.read_bytes()}, stores),

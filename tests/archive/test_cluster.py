@@ -25,7 +25,7 @@ FILES = 60
 def folder(tmp_path_factory):
     made = tmp_path_factory.mktemp("many")
     for number in range(FILES):
-        samples = samples_of((INTERVIEW, STRANGER)[number % 2])[100 * number :]
+        samples = samples_of((INTERVIEW, STRANGER)[number % 2])[100 * number :][: 3 * RATE]
         soundfile.write(made / f"{number:02}.wav", samples, RATE)
     return made
 

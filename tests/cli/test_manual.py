@@ -62,11 +62,11 @@ COMMANDS = {
 
 
 @pytest.fixture
-def desk(network, shared, few_takes, material, tmp_path, monkeypatch):
+def desk(network, shared, few_takes, material, few_people, tmp_path, monkeypatch):
     """The files that the manual's commands name."""
     monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples").parent)
-    for name in ("speakers", "speakers-lt"):
-        shutil.copytree(material / "people", name)
+    shutil.copytree(few_people, "speakers")
+    shutil.copytree(material / "people", "speakers-lt")
     for name, text, take in [
         ("digits", "0123456789", 0),
         ("ten-digits", "0123456789", 0),

@@ -95,10 +95,10 @@ def test_a_network_trains_scores_and_runs_a_case(kind, material, people, few_tak
     assert kind != "transposed" or balsas.verify_case(tmp_path / "out").verified
 
 
-def test_three_networks_fuse_with_the_default(network, material, few_takes, tmp_path):
+def test_three_networks_fuse_with_the_default(network, material, few_people, few_takes, tmp_path):
     networks = [str(make_network(tmp_path, kind)) for kind in DESCRIPTIONS]
     options = {"method": "fusion", "settings": {"members": "neural"}, "simulate": False}
-    balsas.train(material / "people", tmp_path / "system", network=networks, **options)
+    balsas.train(few_people, tmp_path / "system", network=networks, **options)
     result = balsas.compare(
         material / KNOWN, material / "stranger.flac", system=tmp_path / "system"
     )

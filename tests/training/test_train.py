@@ -1,29 +1,31 @@
-import csv
-
 import numpy as np
 import pytest
+import soundfile
 
 import balsas
+from balsas.formats.population import read_population
 from balsas.metrics.detection import equal_error_rate
-from support import CALL, INTERVIEW, STRANGER, samples_of, side_by_side, wav_bytes
+from support import CALL, INTERVIEW, RATE, STRANGER, samples_of, side_by_side, wav_bytes
 
 pytestmark = pytest.mark.usefixtures("few_takes")
 
 
 @pytest.fixture(scope="module")
-def speakers(shared):
-    """For each speaker with two chapters: the first two files of each."""
-    folder, found = shared / "speech/train", {}
-    with (folder / "manifest.tsv").open() as manifest:
-        for row in csv.DictReader(manifest, delimiter="\t"):
-            found.setdefault(row["speaker"], {}).setdefault(row["session"], []).append(
-                folder / row["path"]
-            )
-    return [
-        [files[:2] for files in sessions.values()][:2]
-        for sessions in found.values()
-        if len(sessions) > 1
-    ]
+def speakers(shared, tmp_path_factory):
+    """For 30 speakers: two chapters, each as a file of up to 7 s."""
+    folder, found = tmp_path_factory.mktemp("chapters"), {}
+    for one in read_population(shared / "speech/train"):
+        found.setdefault(one.speaker, {}).setdefault(one.session, []).append(one.path)
+
+    def cut(files):
+        longest = max(files, key=lambda file: file.stat().st_size)
+        soundfile.write(
+            path := folder / f"{longest.stem}.wav", samples_of(longest)[: 7 * RATE], RATE
+        )
+        return [path]
+
+    returning = [[*sessions.values()][:2] for sessions in found.values() if len(sessions) > 1]
+    return [[*map(cut, sessions)] for sessions in returning[:30]]
 
 
 def lay_out(folder, speakers):
@@ -76,7 +78,7 @@ def test_training_calibrates_other_settings(method, settings, speakers, tmp_path
     pairs = [(known[0][0], probe[1][0]) for known in speakers[18:30] for probe in speakers[18:30]]
     llrs = balsas.score(pairs, system=tmp_path / "own").values.reshape(12, 12)
     same = np.eye(12, dtype=bool)
-    assert np.isnan(llrs).mean() < 0.1  # one file is too brief for some methods
+    assert np.isnan(llrs).mean() < 0.1  # a file may be too brief for some methods
     assert np.nanmean(llrs[~same]) < min(0, np.nanmean(llrs[same]) - 0.5)
 
 
@@ -84,10 +86,10 @@ def test_settings_need_training_and_training_repeats(speakers, tmp_path):
     options = {"method": "gmm-ubm", "settings": {"components": "16"}}
     with pytest.raises(balsas.UsageError, match="balsas train"):
         balsas.compare(INTERVIEW, CALL, **options)
-    population = lay_out(tmp_path / "people", speakers[:15])
+    places = {threads: lay_out(tmp_path / str(threads), speakers[:15]) for threads in (1, 2)}
     first, second = (
         balsas.train(population, tmp_path / "own", simulate=False, threads=threads, **options)
-        for threads in (1, 2)
+        for threads, population in places.items()
     )
     assert first.system == second.system
     assert (

@@ -9,8 +9,8 @@ from typing import Any
 from distributed import Client, KilledWorker, get_worker
 
 from balsas.archive import worker
-from balsas.archive.pools import Pool
-from balsas.archive.worker import FileAnalysis, FileJob, Setup
+from balsas.archive.pools import Pool, Task
+from balsas.archive.worker import FileAnalysis, Setup
 from balsas.core.errors import BalsasError, UnavailableError
 
 _CONNECT_SECONDS = 10
@@ -41,14 +41,14 @@ class ClusterPool(Pool):
             self._client.close(timeout=_CONNECT_SECONDS)
             raise
 
-    def submit(self, job: FileJob) -> Future[FileAnalysis]:
+    def submit(self, task: Task) -> Future[list[FileAnalysis]]:
         try:
-            future: Future[FileAnalysis] = self._executor.submit(_analyse, self._setup, job)
+            future: Future[list[FileAnalysis]] = self._executor.submit(_analyse, self._setup, task)
         except Exception as error:  # the client's own errors are plain ones
             raise self._lost("was lost; run again to go on") from error
         return future
 
-    def result(self, future: Future[FileAnalysis]) -> FileAnalysis:
+    def result(self, future: Future[list[FileAnalysis]]) -> list[FileAnalysis]:
         try:
             return future.result()
         except KilledWorker:
@@ -93,8 +93,8 @@ def _try(setup: Setup, dask_worker: Any) -> None:
     worker.prepare(setup, dask_worker.state.nthreads)
 
 
-def _analyse(setup: Setup, job: FileJob) -> FileAnalysis:
-    return worker.analyse(setup, job, get_worker().state.nthreads)
+def _analyse(setup: Setup, task: Task) -> list[FileAnalysis]:
+    return [worker.analyse(setup, job, get_worker().state.nthreads) for job in task]
 
 
 def _first_line(error: BaseException) -> str:

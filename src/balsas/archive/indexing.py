@@ -195,7 +195,7 @@ def _work(
     batch, finished, due = list["FileAnalysis"](), 0, time.monotonic() + _COMMIT_SECONDS
     progress("Indexing", 0, count)
     try:
-        for done in pool.analyse(_jobs(writer, files)):
+        for done in pool.analyse(_jobs(writer, files), count):
             if done:
                 batch.append(done)
                 progress("Indexing", finished := finished + 1, count)

@@ -14,9 +14,14 @@ from balsas.archive import worker
 from balsas.archive.worker import FileAnalysis, FileJob, Setup
 from balsas.audio.source import hash_of
 
-_AHEAD = 3  # files for each worker's thread
+_AHEAD = 3  # tasks for each worker's thread
+# Short files share a task, since each task costs the scheduler and the writer time.
+_MOST_FILES, _MOST_BYTES = 8, 4_000_000
+_LEAST_TASKS = 12  # for each thread, so that they end together
 _TICK_SECONDS = 1.0
 _IDLE_SECONDS = 20
+
+Task = list[FileJob]
 
 
 class Pool(ABC):
@@ -25,7 +30,7 @@ class Pool(ABC):
     death: type[Exception]  # what a job raises when its worker dies
 
     @abstractmethod
-    def submit(self, job: FileJob) -> Future[FileAnalysis]: ...
+    def submit(self, task: Task) -> Future[list[FileAnalysis]]: ...
 
     @abstractmethod
     def threads(self) -> int:
@@ -34,48 +39,63 @@ class Pool(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def result(self, future: Future[FileAnalysis]) -> FileAnalysis:
+    def result(self, future: Future[list[FileAnalysis]]) -> list[FileAnalysis]:
         return future.result()
 
-    def analyse(self, jobs: Iterable[FileJob | FileAnalysis]) -> Iterator[FileAnalysis | None]:
-        """Run the jobs and yield their results as they finish, with None after every wait.
+    def analyse(
+        self, jobs: Iterable[FileJob | FileAnalysis], count: int
+    ) -> Iterator[FileAnalysis | None]:
+        """Run `count` jobs and yield their results as they finish, with None after every wait.
 
         A job that is already a result passes straight through. The files of a worker that dies are
         tried again alone, and one that kills a worker again is given up.
         """
-        waiting, running, suspects = (
-            iter(jobs),
-            dict[Future[FileAnalysis], FileJob](),
-            list[FileJob](),
-        )
+        waiting = _tasks(jobs, min(count // (_LEAST_TASKS * self.threads()), _MOST_FILES))
+        running, suspects = dict[Future[list[FileAnalysis]], Task](), list[FileJob]()
         is_alone = False
         while True:
             most = _AHEAD * self.threads()
             if not running and (is_alone := bool(suspects)):
-                suspect = suspects.pop()
+                suspect = [suspects.pop()]
                 running[self.submit(suspect)] = suspect
             while (
-                not (suspects or is_alone) and len(running) < most and (job := next(waiting, None))
+                not (suspects or is_alone) and len(running) < most and (task := next(waiting, None))
             ):
-                if isinstance(job, FileAnalysis):
-                    yield job
+                if isinstance(task, FileAnalysis):
+                    yield task
                 else:
-                    running[self.submit(job)] = job
+                    running[self.submit(task)] = task
             if not running:
                 return
             for future in wait(running, _TICK_SECONDS, FIRST_COMPLETED).done:
                 ended = running.pop(future)
                 try:
-                    yield self.result(future)
+                    yield from self.result(future)
                 except self.death:
                     if is_alone:
-                        error = "crashed", f"{ended.path}: crashes the process that reads it"
-                        yield FileAnalysis(
-                            ended.path, ended.stamp, hash_of(ended.path) or "", error=error
-                        )
+                        yield _crashed(*ended)
                     else:
-                        suspects.append(ended)
+                        suspects += ended
             yield None
+
+
+def _tasks(jobs: Iterable[FileJob | FileAnalysis], files: int) -> Iterator[Task | FileAnalysis]:
+    task: Task = []
+    for job in jobs:
+        if isinstance(job, FileAnalysis):
+            yield job
+            continue
+        task.append(job)
+        if len(task) >= files or sum(one.stamp[0] for one in task) > _MOST_BYTES:
+            yield task
+            task = []
+    if task:
+        yield task
+
+
+def _crashed(job: FileJob) -> FileAnalysis:
+    error = "crashed", f"{job.path}: crashes the process that reads it"
+    return FileAnalysis(job.path, job.stamp, hash_of(job.path) or "", error=error)
 
 
 class LocalPool(Pool):
@@ -87,12 +107,12 @@ class LocalPool(Pool):
         self._setup, self._workers = setup, workers
         self._executor = self._start()
 
-    def submit(self, job: FileJob) -> Future[FileAnalysis]:
+    def submit(self, task: Task) -> Future[list[FileAnalysis]]:
         try:
-            future: Future[FileAnalysis] = self._executor.submit(_analyse_here, job)
+            future: Future[list[FileAnalysis]] = self._executor.submit(_analyse_here, task)
         except BrokenProcessPool:
             self._executor = self._start()
-            future = self._executor.submit(_analyse_here, job)
+            future = self._executor.submit(_analyse_here, task)
         return future
 
     def threads(self) -> int:
@@ -130,5 +150,5 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def _analyse_here(job: FileJob) -> FileAnalysis:
-    return worker.analyse(_kept[-1], job)
+def _analyse_here(task: Task) -> list[FileAnalysis]:
+    return [worker.analyse(_kept[-1], job) for job in task]

@@ -67,14 +67,13 @@ def refusals(as_json: bool) -> Iterator[None]:
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """A bar for each task, if a person is watching."""
-    from rich.console import Console
-
-    console = Console(stderr=True)
-    if not console.is_terminal:
+    if not sys.stderr.isatty():
         yield silent
         return
     from rich import progress as bars
+    from rich.console import Console
 
+    console = Console(stderr=True)
     columns = *bars.Progress.get_default_columns(), bars.MofNCompleteColumn()
     with bars.Progress(*columns, console=console, transient=True, refresh_per_second=4) as display:
         tasks: dict[str, bars.TaskID] = {}

@@ -122,6 +122,14 @@ def reading_files(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def preload(threads: int | None, *, exact: bool = True) -> None:
+    """Start loading the network, before the command imports its product."""
+    from balsas.core.parallel import count_threads
+    from balsas.methods.neural import trunks
+
+    trunks.preload(count_threads(threads), exact=exact)
+
+
 def open_gallery(
     path: Path,
     method: str | None,
@@ -132,6 +140,7 @@ def open_gallery(
     exact: bool = True,
 ) -> "balsas.Gallery":
     chosen = parse_pairs(settings)
+    preload(threads, exact=exact)
     return balsas.Gallery(
         path, method=method, system=system, settings=chosen, exact=exact, threads=threads
     )

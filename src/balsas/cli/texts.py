@@ -82,6 +82,8 @@ def case_text(result: CaseResult, folder: Path) -> str:
         found = {"unsuitable": "unsuitable for comparison"}.get(one.outcome, "no ratio")
         if one.llr is not None and one.validation:
             found = f"ratio {ratio_text(one.llr)}{', bounded' * one.bounded}"
+            side = "the same speaker" if one.llr > 0 else "different speakers"
+            found += f", {result.scale[one.band][1]} support for {side}" if one.band else ""
             found += f" (validation Cllr {one.validation.cllr:.2f})"
         flags = ", ".join(dict.fromkeys(flag.code.replace("_", " ") for flag in one.flags))
         lines.append(f"{one.questioned}, {one.method}: {found}{f'; flags: {flags}' * bool(flags)}")

@@ -103,7 +103,7 @@ class Call:
                     self._analyse(piece)
                 yield self._update(piece.seconds)
 
-    def finish(self, *, has_bytes: bool = True) -> Update:
+    def finish(self) -> Update:
         """End the call, and enrol its speaker if that was asked for.
 
         Returns:
@@ -112,7 +112,9 @@ class Call:
         Raises:
             InputError: The call holds too little speech to enrol, or more than one voice.
         """
-        rest = self._decoder.feed(b"", is_last=True) if has_bytes else np.zeros((0, 1), np.float32)
+        return self._finish_with(self._decoder.feed(b"", is_last=True))
+
+    def _finish_with(self, rest: Array) -> Update:
         deque(self.feed_samples(rest, is_last=True), maxlen=0)
         self._is_finished = True
         if self._claim:

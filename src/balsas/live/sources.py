@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from balsas.audio.decoding import decode_tracks
 from balsas.audio.source import Source, is_samples
 from balsas.core.errors import unreadable
@@ -53,4 +55,4 @@ def follow_recording(call: Call, source: Source) -> Iterator[Update]:
         for samples in decoding.samples():
             yield from call.feed_samples(samples)
         break
-    yield call.finish(has_bytes=False)
+    yield call._finish_with(np.zeros((0, 1), np.float32))  # no bytes are left to decode

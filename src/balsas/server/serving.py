@@ -19,6 +19,7 @@ from balsas.core.parallel import serial_algebra
 from balsas.formats.files import PathLike
 from balsas.formats.population import read_population
 from balsas.gallery.gallery import Gallery
+from balsas.methods.neural.trunks import load_trunks
 from balsas.pipeline.stores import tell_notices
 from balsas.server.access import Access
 from balsas.server.admission import UploadQueue
@@ -101,6 +102,7 @@ def serve(
         for store in (opened, searched) if searched else (opened,):
             tell_notices(store)
         stack.enter_context(serial_algebra())
+        load_trunks()
         scratch = stack.enter_context(scratch_folder())
         kept_cases = Path(f"{os.fspath(gallery)}.jobs").absolute()
         run_case = partial(run_case_job, limits.minutes, opened.compute.threads)

@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -151,7 +152,8 @@ class Augmenter:
 
 
 def generator_for(session: Session, *numbers: int) -> np.random.Generator:
-    seed = zlib.crc32(f"{session.speaker}/{session.name}".encode(errors="replace"))
+    name = PurePath(session.name).name  # it may be a path, and a population may move
+    seed = zlib.crc32(f"{session.speaker}/{name}".encode(errors="replace"))
     return np.random.default_rng([seed, *numbers])
 
 

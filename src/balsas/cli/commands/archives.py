@@ -85,6 +85,7 @@ def search(
     with refusals(as_json):
         if as_csv and as_json:
             raise UsageError("bad_option", "choose --csv or --json, not both")
+        options.preload(threads)
         result = balsas.Archive(archive, method=method, threads=threads).search(
             known or (),
             gallery=gallery,

@@ -55,6 +55,8 @@ def compare(
 ) -> None:
     """Weigh whether the known speaker talks in the questioned recording."""
     with refusals(as_json):
+        if not (method or system or network):
+            options.preload(threads)
         result = balsas.compare(
             known,
             questioned,
@@ -119,6 +121,8 @@ def score(
             check_output(output, _read_scores, "a text file")
             if output.exists() and trials.exists() and output.samefile(trials):
                 raise UsageError("unwritable", f"{output}: is the trial list; name another file")
+        if not (method or system or network or embeddings):
+            options.preload(threads, exact=exact)
         with progress_bars() as progress:
             result = balsas.score(
                 trials,

@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 
 from balsas.formats.drafts import replacing
 
-_REWRITE_VERSION = 2  # raise it when a rewrite in `graph` changes
+_REWRITE_VERSION = 3  # raise it when a rewrite in `graph` or a runtime's option changes
 
 
 def cached(name: str, build: Callable[[], bytes]) -> bytes:

@@ -4,9 +4,11 @@ import hashlib
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from balsas.core.errors import HubError, UnavailableError
+from balsas.formats.files import identity_of
 
 HOW_TO_GET = "run `balsas model fetch` while online, or set BALSAS_MODEL to a copy of the network"
 
@@ -108,5 +110,10 @@ def _in_cache(model: Model) -> Path:
 
 
 def _hashed(path: Path) -> ModelFile:
+    return _hashed_once(path, identity_of(path))
+
+
+@lru_cache(maxsize=4)
+def _hashed_once(path: Path, _: object) -> ModelFile:
     with path.open("rb") as file:
         return ModelFile(path, hashlib.file_digest(file, "sha256").hexdigest())

@@ -10,6 +10,7 @@ from balsas.core.arrays import Array
 from balsas.methods.neural.probe import CHUNK_FRAMES, STRIDE
 
 _MIN_QUANTIZED_WEIGHTS = 1000
+_FAR = 1e30
 
 
 class UnknownStructureError(Exception):
@@ -61,6 +62,7 @@ def quantize(trunk: ModelProto, peaks: Array, means: Array, *, levels: int) -> M
     graph = _plain(trunk).graph
     weights = {tensor.name: tensor for tensor in graph.initializer}
     heavy = {node.output[0] for node in _heavy_convolutions(trunk)}
+    normalised = {node.input[0] for node in graph.node if node.op_type == "BatchNormalization"}
     names = _quantized_inputs(trunk)
     if len(names) != len(peaks):
         raise UnknownStructureError
@@ -90,7 +92,12 @@ def quantize(trunk: ModelProto, peaks: Array, means: Array, *, levels: int) -> M
             nodes.append(helper.make_node("DequantizeLinear", parts, [name], axis=0))
             node.input[1] = name
         nodes.append(node)
-        if (name := node.output[0]) in steps:
+        if (name := node.output[0]) in heavy & normalised:
+            # A clip that clips nothing. Without it OpenVINO miscomputes the normalisation.
+            node.output[0] = f"{name}#sums"
+            limit = constants(name, np.array(-_FAR, np.float32))
+            nodes.append(helper.make_node("Clip", [node.output[0], *limit], [name]))
+        if name in steps:
             scale = constants(name, np.array(steps[name], np.float32), np.array(0, np.uint8))
             nodes += [
                 helper.make_node("QuantizeLinear", [name, *scale], [f"{name}#bytes"]),

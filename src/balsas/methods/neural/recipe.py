@@ -21,6 +21,7 @@ from balsas.methods.neural.description import Description, read_description
 from balsas.methods.neural.download import find_model
 from balsas.methods.neural.embedders import ChunkEmbedder, cut_chunks, network_input
 from balsas.methods.neural.network import Network, same_weights
+from balsas.methods.neural.trunks import trunk_of
 
 _DEFAULT_NETWORK = FileName("")
 _RANGE_CLIPS = 200
@@ -97,10 +98,8 @@ class PoolingMethod(EmbeddingMethod):
 def _method(network: Network, parameters: Arrays, compute: Compute) -> Method:
     if network.tail is None:
         return EmbeddingMethod(network.whole(parameters))
-    if compute.exact:
-        trunk = network.exact_trunk()
-    else:
-        trunk = network.fast_trunk(unnest("activations", parameters), compute.threads)
+    activations = None if compute.exact else unnest("activations", parameters)
+    trunk = trunk_of(network, activations, compute.threads)
     # A pool of its own lets a single long recording use every core.
     executor = ThreadPoolExecutor(compute.threads)
     ranges = b"" if compute.exact else parameters.get("activations/peaks", np.ones(1)).tobytes()

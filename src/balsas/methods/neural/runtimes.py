@@ -150,6 +150,7 @@ class OpenVino:
             "NUM_STREAMS": threads,
             "INFERENCE_NUM_THREADS": threads,
             "ENABLE_CPU_PINNING": False,
+            "SNIPPETS_MODE": "DISABLE",  # its kernels gain 2%, and double the time to load a graph
             "INFERENCE_PRECISION_HINT": "bf16" if self.has_bfloat16 else "f32",
         }
 
