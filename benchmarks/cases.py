@@ -65,7 +65,7 @@ def drawn(arguments, tasks, label, count, sex=None):
     rows = [row for row in rows if sex in (None, row[2])]
     cases = (
         ([arguments.work / task / name for task, name in zip(tasks, row, strict=False)], row[2])
-        for row in np.random.default_rng(len(rows)).permutation(rows)
+        for row in np.random.default_rng([*" ".join(tasks).encode()]).permutation(rows)
     )
     long = (one for one in cases if all(balsas.inspect(f).speech_seconds >= 3 for f in one[0]))
     return islice(long, count)
