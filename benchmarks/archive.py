@@ -170,8 +170,7 @@ def scale(arguments, folder):
         ].keys[0]
         for q, (_, (_, rows)) in zip(queries, exact, strict=True)
     ]
-    plain = statistics.mean(timed(flat.search, query.route[None], 5)[0] for query in queries[:40])
-    print(f"FAISS, exact: {plain:.1f} ms; the file has {archive.path.stat().st_size / 1e9:.1f} GB")
+    print(f"The file has {archive.path.stat().st_size / 1e9:.1f} GB")
     for top, count in (1, 300), (10, 300), (None, 5):
         spent, found = zip(
             *(timed(archive.find, query, top) for query in queries[:count]), strict=True

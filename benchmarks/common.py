@@ -40,7 +40,9 @@ def parse_arguments(description, *, render=True, **defaults):
 
 
 def run(command):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    """A word that is a function is called anew for each run."""
+    words = [str(word() if callable(word) else word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True)
     if done.returncode not in (0, 3):  # 3: some files were refused, and the rest scored
         sys.exit(done.stderr)
     return done.stdout

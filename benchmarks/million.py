@@ -87,6 +87,27 @@ def timed(function, *arguments):
     return 1000 * (time.perf_counter() - start), result
 
 
+def approximate(flat, routes, recall):
+    """For each of FAISS's approximate indexes, the mean ms at which it reaches a recall."""
+    vectors, truth = flat.reconstruct_n(), flat.search(routes, 1)[1][:, 0]
+    lists = 2 ** round(np.log2(2 * np.sqrt(len(vectors))))
+    for kind, effort in (
+        (f"IVF{lists},Flat", "nprobe={}"),
+        (f"IVF{lists},PQ{flat.d // 2}x4fs,RFlat", "nprobe={},k_factor_rf=10"),
+        (f"PQ{flat.d // 2}x4fs,RFlat", "k_factor_rf={}"),
+        ("HNSW32", "efSearch={}"),
+    ):
+        index = faiss.index_factory(flat.d, kind, faiss.METRIC_INNER_PRODUCT)
+        index.train(vectors[: 40 * lists])
+        index.add(vectors)
+        for step in range(24):
+            faiss.ParameterSpace().set_index_parameters(index, effort.format(int(1.5**step)))
+            spent, found = zip(*(timed(index.search, one[None], 5) for one in routes), strict=True)
+            if np.mean(np.array([rows[0, 0] for _, rows in found]) == truth) >= recall:
+                yield f"FAISS, {kind}", spent
+                break
+
+
 def main():
     arguments = parse_arguments(__doc__, render=False, speakers=1_000_000)
     arguments.work.mkdir(parents=True, exist_ok=True)
@@ -126,13 +147,15 @@ def main():
         times["FAISS, exact"] += [timed(flat.search, q.route[None], 5)[0] for q in queries[:10]]
         times["sherpa-onnx"] += [timed(manager.search, q.route, 0.5)[0] for q in queries[:10]]
         agreed += sum(own[0].name == exactly(q) for own, q in zip(found, queries, strict=True))
+    routes = np.array([system.prepare(voice).route for voice in voices], np.float32)
+    times.update(approximate(flat, routes, agreed / PROBES))
     print(
         f"{processor()}; {count:,} synthetic voiceprints, {large.path.stat().st_size / 1e9:.1f} GB"
     )
     for name, spent in times.items():
         ratio = statistics.mean(spent) / statistics.mean(times["balsas"])
         middle = f"median {statistics.median(spent):.2f}"
-        print(f"{name:14} mean {statistics.mean(spent):6.2f} ms ({middle}), {ratio:.1f}x")
+        print(f"{name:32} mean {statistics.mean(spent):6.2f} ms ({middle}), {ratio:.1f}x")
     print(f"exact best match: {agreed / PROBES:.1%} of {PROBES}")
 
     clip = arguments.shared / "inputs/known.flac"

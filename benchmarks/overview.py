@@ -1,4 +1,7 @@
-"""One table: each feature through each interface, beside a baseline, and at ten times the size."""
+"""One table: each feature through each interface, at two sizes.
+
+Only a feature that runs the network on all its audio is set beside the peer, which does so too.
+"""
 
 import os
 import sys
@@ -72,7 +75,7 @@ def features(folder, known, post, extractor):
     gallery, archive = balsas.Gallery(known.with_name("g")), balsas.Archive(known.with_name("a"))
 
     def cli(*words):
-        return lambda: run([BALSAS, *(word() if callable(word) else word for word in words)])
+        return partial(run, [BALSAS, *words])
 
     def new():
         return folder / f"{next(numbers)}.db"
@@ -91,17 +94,16 @@ def features(folder, known, post, extractor):
         partial(embed, extractor, *files.iterdir()),
         None,
     )
-    reading = f"import numpy; [numpy.loadtxt('{folder}/' + n, str) for n in ('trials', 'scores')]"
-    lists = partial(run, [sys.executable, "-c", reading]), partial(exec, reading, {}), None
+    alone = None, None, None
     rows = {
         "inspect": (
-            audio,
+            alone,
             cli("inspect", talk),
             partial(balsas.inspect, talk),
             partial(post, "inspect", audio=talk),
         ),
         "diarize": (
-            audio,
+            alone,
             cli("diarize", talk),
             partial(balsas.diarize, talk),
             partial(post, "diarize", audio=talk),
@@ -155,7 +157,7 @@ def features(folder, known, post, extractor):
         ),
         "index": (many, cli("index", new, files), lambda: balsas.Archive(new()).index(files), None),
         "evaluate": (
-            lists,
+            alone,
             cli("evaluate", folder / "trials", "--scores", folder / "scores"),
             partial(balsas.evaluate, folder / "trials", scores=folder / "scores"),
             None,
@@ -163,7 +165,7 @@ def features(folder, known, post, extractor):
     }
     for name in (name for name in NAMES[1:] if not needs_text(make_recipe(name))):
         rows[f"compare, {name}"] = (
-            audio,
+            alone,
             None,
             partial(balsas.compare, known, talk, method=name),
             None,
@@ -174,9 +176,8 @@ def features(folder, known, post, extractor):
 def main():
     arguments = parse_arguments(__doc__, render=False)
     model = os.environ["BALSAS_MODEL"]
-    config = sherpa_onnx.SpeakerEmbeddingExtractorConfig(
-        model=model, num_threads=len(os.sched_getaffinity(0))
-    )
+    threads = len(os.sched_getaffinity(0))
+    config = sherpa_onnx.SpeakerEmbeddingExtractorConfig(model=model, num_threads=threads)
     extractor = sherpa_onnx.SpeakerEmbeddingExtractor(config)
     with tempfile.TemporaryDirectory() as name:
         (folder := Path(name)).joinpath("peer.py").symlink_to(
@@ -194,7 +195,9 @@ def main():
                 port,
                 _,
             ),
-            started(sys.executable, Path(__file__).with_name("peer_server.py"), model, known) as (
+            started(
+                sys.executable, Path(__file__).with_name("peer_server.py"), model, known, threads
+            ) as (
                 other,
                 _,
             ),
@@ -213,9 +216,7 @@ def main():
                 [features(folder / str(size), known, post, extractor) for size in SIZES],
                 cache(least_time),
             )
-            print(
-                f"{processor()}\nSeconds (speed over the baseline's) at one size and ten times it\n"
-            )
+            print(f"{processor()}\nSeconds (speed over the peer's) at one size and ten times it\n")
             print("| Feature | Command | Python | HTTP |\n|---|---|---|---|")
             for feature in tables[0]:
                 cells = []
@@ -225,7 +226,8 @@ def main():
                     ]
                     cells.append(
                         ", ".join(
-                            f"{timed(ours):.2f} ({timed(base) / timed(ours):.1f}x)"
+                            f"{timed(ours):.2f}"
+                            + (f" ({timed(base) / timed(ours):.1f}x)" if base else "")
                             for base, ours in own
                             if ours
                         )

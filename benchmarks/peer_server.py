@@ -1,4 +1,4 @@
-"""A minimal verification server around sherpa-onnx: peer_server.py MODEL KNOWN PORT."""
+"""A minimal verification server around sherpa-onnx: peer_server.py MODEL KNOWN THREADS PORT."""
 
 import io
 import sys
@@ -10,9 +10,9 @@ import uvicorn
 from fastapi import FastAPI, UploadFile
 
 app = FastAPI()
-model, known, port = sys.argv[1:]
+model, known, threads, port = sys.argv[1:]
 extractor = sherpa_onnx.SpeakerEmbeddingExtractor(
-    sherpa_onnx.SpeakerEmbeddingExtractorConfig(model=model, num_threads=1)
+    sherpa_onnx.SpeakerEmbeddingExtractorConfig(model=model, num_threads=int(threads))
 )
 
 

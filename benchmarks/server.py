@@ -96,16 +96,17 @@ def main():
         population = f"people={arguments.shared / 'speech/train'}"
         with (
             started(BALSAS, "serve", gallery, "--population", population, "--port") as (port, ours),
-            started(*peer) as (other, _),
+            started(*peer, 1) as (single, _),
+            started(*peer, len(os.sched_getaffinity(0))) as (several, _),
         ):
             for clients in (1, 4, 16) if arguments.seconds else ():
-                rates = [
+                *theirs, own = (
                     load(one, requests, clients, arguments.seconds)[0][200] / arguments.seconds
-                    for one in (other, port)
-                ]
+                    for one in (single, several, port)
+                )
                 print(
-                    f"{clients} clients: {rates[0]:.1f} and {rates[1]:.1f} a second, "
-                    f"{rates[1] / rates[0]:.2f}x",
+                    f"{clients} clients: the peer at its best {max(theirs):.1f} a second, "
+                    f"Balsas {own:.1f}; {own / max(theirs):.2f}x",
                     flush=True,
                 )
             case = form(
