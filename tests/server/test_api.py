@@ -192,7 +192,7 @@ def test_limits(tmp_path):
     with serving(tmp_path / "g", *limits) as server:
         days = days_of_audio(tmp_path / "days.webm")
         for route in ("inspect", "preview", "channels", "identify"):
-            assert "limit of 4 hours" in server.send_form(f"/v1/{route}", audio=days).text
+            assert "limit of 10 hours" in server.send_form(f"/v1/{route}", audio=days).text
         assert command("inspect", days).exit_code == 3
         head = b'--x\r\nContent-Disposition: form-data; name="audio"; filename="a"\r\n\r\n'
         multipart = {"Content-Type": "multipart/form-data; boundary=x"}
