@@ -76,6 +76,33 @@ def test_each_format_gives_each_speakers_words(form, turns, encoding, newline):
     assert words_in(form(turns).replace("\n", newline).encode(encoding)) == expected
 
 
+@pytest.mark.parametrize(
+    ("form", "names"),
+    [
+        ("{n}\n00:00:01,000 --> 00:00:02,500\n[{who}] {said}\n\n", ("SPEAKER_00", "SPEAKER_01")),
+        ("0:0:1.0 --> 0:0:2.50\n{who}\n{said}\n", ("Ona B", "DC Jones")),
+        ("[{who}] 10:01:02\n{said}\n\n", ("Ona B", "DC Jones")),
+        ("{who}  0:12\n{said}\n\n", ("B, Ona", "Jones, Al")),
+        ("00:01:02\t{who}\t{said}\n", ("Ona B", "Олена")),
+        ("{who} - {said}\n", ("Ona B", "DC Jones")),
+        ("{n}. {who}: {said}\n", ("Ona B", "DC Jones")),
+        ("{n}  {who}. {said}\n", ("Q", "A")),
+    ],
+)
+def test_turns_in_another_layout_are_not_merged(form, names):
+    turns = [(names[0], ["so", "why"]), (names[1], ["Well"])] * 6
+    turns[3::2] = [(names[1], ["well"])] * 5
+    assert words_in(each(form)(turns).encode()) == {
+        names[0]: ["so", "why"] * 6,
+        names[1]: ["well"] * 6,
+    }
+
+
+def test_short_lines_and_notes_name_nobody():
+    for text in "Okay\nYeah\nso we went\n", "[Music] so\n[Applause] we\n" + "went on\n" * 9:
+        assert [*words_in(text.encode() * 4)] == ["unnamed"]
+
+
 def test_a_colon_in_speech_names_nobody():
     text = b"so we went\nLook: it works\nthe thing is: it does\nand so\non we go"
     assert [*words_in(text)] == ["unnamed"]

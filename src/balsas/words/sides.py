@@ -118,7 +118,9 @@ def _spaced(name: str, text: str) -> list[str]:
 
 def _accept(model: WordModel, name: str, speaker: str, words: list[str]) -> Side:
     if len(words) < LEAST_WORDS:
-        message = f"has {len(words)} words, not counting repeats and numbers"
+        message = (
+            f"has {len(words)} word{'s' * (len(words) != 1)}, not counting repeats and numbers"
+        )
         raise InputError("too_few_words", f"{name}: {message}; {LEAST_WORDS} are needed")
     if (distinct := len(set(words))) < _LEAST_DISTINCT:
         raise InputError("too_few_words", f"{name}: has only {distinct} different words")
