@@ -1,7 +1,7 @@
 """A case's exhibits: their facts, the speech that is used, and the checks before any score."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -10,7 +10,7 @@ from balsas.audio.recording import CLIPPED_SHARE, Recording, read_recording
 from balsas.audio.source import MediaSource, as_source
 from balsas.backend.shared_channel import PROBABLY_SHARED
 from balsas.case.case_file import Case, ExhibitEntry
-from balsas.case.results import ExhibitRecord, Flag, VoiceRecord
+from balsas.case.results import ExhibitRecord, Flag, TranscriptRecord, VoiceRecord
 from balsas.core.errors import InputError, UsageError
 from balsas.core.findings import warnings_of
 from balsas.core.parallel import map_in_order
@@ -71,7 +71,8 @@ class Exhibit:
     def is_clipped(self) -> bool:
         return bool(self.recording.clipped_share > CLIPPED_SHARE)
 
-    def record(self) -> ExhibitRecord:
+    def record(self, hashes: Mapping[str, str]) -> ExhibitRecord:
+        """`hashes` are those of the case's files, by their paths in the case file."""
         track, entry = self.recording.tracks[0], self.entry
         is_chosen = entry.intervals or entry.labels or entry.speaker or entry.channel is not None
         return ExhibitRecord(
@@ -99,6 +100,9 @@ class Exhibit:
             ],
             entry.provenance,
             entry.notes,
+            TranscriptRecord(entry.transcript, hashes[entry.transcript], entry.transcript_speaker)
+            if entry.transcript
+            else None,
         )
 
 

@@ -47,7 +47,7 @@ def keep_work(draft: Path, number: int, work: Work, labels: Mapping[str, str]) -
     plot_distributions(
         folder / "distributions.svg", unbounded, trials.is_target, finding.llr, labels
     )
-    plot_validation(folder, llrs, trials.is_target, finding.llr, labels)
+    plot_validation(folder, tested.held_out, finding.llr, labels)
     distinct = {id(system): system for system in systems.values()}
     files = {key: f"system-{n}.npz" if n > 1 else SYSTEM for n, key in enumerate(distinct, 1)}
     fingerprints = [save_system(folder / files[key], system) for key, system in distinct.items()]

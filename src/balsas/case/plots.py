@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy.special import logit, ndtri
 
+from balsas.backend.any_voice import HeldOut
 from balsas.comparison.plots import draw_det
 from balsas.core.arrays import Array
 from balsas.formats.figures import drawing, line_style
@@ -53,12 +54,18 @@ def _power_of_ten(exponent: float, _: float) -> str:
 
 
 def plot_validation(
-    folder: Path, llrs: Array, is_target: Array, case: float | None, labels: Mapping[str, str]
+    folder: Path, held_out: HeldOut, case: float | None, labels: Mapping[str, str]
 ) -> None:
-    for name, paint in ("tippett", _tippett), ("det", _det), ("ece", _cross_entropy):
+    """The DET plot is without bounds, or a case at its bound would lie beyond every trial."""
+    trials, bounded, unbounded = held_out
+    for name, paint, llrs in (
+        ("tippett", _tippett, bounded),
+        ("det", _det, unbounded),
+        ("ece", _cross_entropy, bounded),
+    ):
         with drawing(folder / f"{name}.svg", 2.7, 3.2) as figure:
             axes = figure.subplots()
-            keys = paint(axes, llrs, is_target, case)
+            keys = paint(axes, llrs, trials.is_target, case)
             axes.set(title="", xlabel=labels.get(f"{name}-x"), ylabel=labels.get(f"{name}-y"))
             axes.tick_params(labelsize=9)
             axes.grid()

@@ -27,6 +27,13 @@ class VoiceRecord(DiarizedSpeaker):
 
 
 @dataclass(frozen=True)
+class TranscriptRecord:
+    path: str  # as the case file has it
+    sha256: str
+    speaker: str | None  # whose lines the examiner chose
+
+
+@dataclass(frozen=True)
 class ExhibitRecord:
     id: str
     path: str  # as the case file has it
@@ -42,6 +49,7 @@ class ExhibitRecord:
     voices: list[VoiceRecord]
     provenance: str = ""
     notes: str = ""  # from listening
+    transcript: TranscriptRecord | None = None
 
 
 @dataclass(frozen=True)
@@ -90,12 +98,23 @@ class VoiceFinding:
 
 
 @dataclass(frozen=True)
+class WordSpeaker:
+    """One of the speakers of a questioned transcript, weighed alone."""
+
+    name: str
+    words: int
+    llr: float
+    ratio: float
+
+
+@dataclass(frozen=True)
 class WordEvidence:
     """What a ratio from word frequencies rests on."""
 
     counts: tuple[int, int]  # of the known and the questioned words
     validated_counts: tuple[int, int]  # fewer, if the population's transcripts are shorter
     terms: list[WeighedTerm]  # those that weighed most
+    speakers: list[WordSpeaker] = field(default_factory=list)  # the rest describes the first
 
 
 @dataclass(frozen=True)

@@ -119,8 +119,8 @@ def run_case(
             method=recipes[0].name,
             date=date.today().isoformat(),
             scale=[(limit if limit < np.inf else None, words) for limit, words in read.scale],
-            known=[one.record() for one in examined.known],
-            questioned=[one.record() for one in examined.questioned],
+            known=[one.record(hashes) for one in examined.known],
+            questioned=[one.record(hashes) for one in examined.questioned],
             population=population.record,
             findings=findings,
             software={
@@ -179,7 +179,11 @@ def _examine(
 def _printed_text(case: Case) -> str:
     """All of the case file that the report prints."""
     entries = (*case.known, *case.questioned)
-    own = (f"{Path(one.path).name} {one.provenance} {one.notes} {one.speaker}" for one in entries)
+    own = (
+        f"{Path(one.path).name} {one.provenance} {one.notes} {one.speaker} "
+        f"{Path(one.transcript or '').name} {one.transcript_speaker}"
+        for one in entries
+    )
     return " ".join(
         [str(case.model_dump(include={*_TEXTS, "population_description", "filter"})), *own]
     )

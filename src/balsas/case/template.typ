@@ -134,17 +134,19 @@
       *#strength(case, finding.band) support for the #more proposition*.
     ]
     if finding.voices.len() > 1 [ The ratio is for any one of #finding.voices.len() voices in the recording.]
+    if finding.flags.any(flag => flag.code == "unlike_voice") [ It covers only #typed(finding.voices.keys().join(", ")).]
+    if finding.words != none and finding.words.speakers.len() > 1 [ The ratio is for any one of #finding.words.speakers.len() speakers in the transcript.]
     if finding.bounded [ The ratio was bounded: the tests cannot support a stronger one.]
     let (low, high) = finding.reached
     let v = finding.validation
-    if finding.llr > 0 [ In the tests for this case, #grouped(high) of #grouped(v.different_speaker_pairs) pairs of different speakers reached a ratio as high.] else [
-      In the tests for this case, #grouped(high) of #grouped(v.different_speaker_pairs) pairs of different speakers reached a ratio as high, and #grouped(low) of #grouped(v.same_speaker_pairs) pairs of one speaker's recordings a ratio as low.]
+    [ In the tests for this case, before any bound, #grouped(high) of #grouped(v.different_speaker_pairs) pairs of samples from different speakers reached a ratio as high]
+    if finding.llr > 0 [.] else [, and #grouped(low) of #grouped(v.same_speaker_pairs) pairs from one speaker a ratio as low.]
   }
 }
 
 #let population-text(population) = {
   let filter = population.filter.pairs().map(((key, values)) => key + ": " + values.join(" or "))
-  if population.description != "" { typed(population.description) } else {
+  if population.description != "" { typed(population.description.trim().trim(".", at: end)) } else {
     [people like the #population.speakers speakers whom the examiner chose]
     if filter != () [ (#typed(filter.join("; ")))]
   }
@@ -185,10 +187,15 @@
       #if main.len() > 1 [*#finding.questioned.* ]#verdict(case, finding)
     ]
   }
-  if main.len() > 1 [Each recording is weighed by itself. These ratios must not be multiplied. ]
-  if main.len() < case.findings.len() [
-    Second opinions from other methods are in the technical part. They rest on the same speech, and
-    must not be multiplied with this finding.
+  if main.len() > 1 [Each recording is weighed by itself. ]
+  if main.filter(finding => finding.llr != none).len() > 1 [These ratios must not be multiplied. ]
+  let opinions = case.findings.filter(finding => finding.is_second_opinion).map(one => {
+    let ratio = if one.llr == none [no ratio] else [a ratio of #ratio-text(one.ratio, one.llr)]
+    [#one.method gives #ratio#if main.len() > 1 [ for #one.questioned]]
+  })
+  if opinions != () [
+    Second opinions are in the technical part: #opinions.join("; "). They rest on the same speech,
+    and must not be multiplied with the finding.
   ]
 
   [== Its limits]
@@ -201,12 +208,14 @@
   )
 }
 
-#let timeline(exhibit) = {
+// `unlike` has the subjects of the flags for voices that are unlike the population.
+#let timeline(exhibit, unlike) = {
+  let is-unlike(voice) = (voice.name, voice.name + " (channel " + str(voice.channel) + ")").any(name => exhibit.id + ", " + name in unlike)
   let rows = exhibit.voices.map(voice => (
-    [#typed(voice.name)#if not voice.used [ (not used)]],
+    [#typed(voice.name)#if not voice.used [ (not used)] else if is-unlike(voice) [ (measured, but not compared)]],
     box(width: 100%, height: 8pt, fill: luma(235), for (start, end) in voice.intervals {
       let share(seconds) = 100% * seconds / exhibit.seconds
-      place(dx: share(start), rect(width: share(end - start), height: 8pt, fill: if voice.used { black } else { gray }))
+      place(dx: share(start), rect(width: share(end - start), height: 8pt, fill: if voice.used and not is-unlike(voice) { black } else { gray }))
     }),
   ))
   block(breakable: rows.len() > 20, grid(
@@ -215,14 +224,18 @@
   ))
 }
 
-#let exhibit-section(exhibit) = {
+#let exhibit-section(case, exhibit) = {
   let c = exhibit.condition
   [=== #exhibit.id: #typed(file-name(exhibit.path))]
   facts(
     ..if exhibit.provenance != "" { ([Provenance], typed(exhibit.provenance)) },
     ..if exhibit.notes != "" { ([Listening notes], typed(exhibit.notes)) },
     [SHA-256], text(size: 9pt, exhibit.sha256),
-    [Format], [#exhibit.codec in #exhibit.container, #exhibit.rate Hz, #exhibit.channels channel(s), #fixed(exhibit.seconds, 1) s],
+    ..if exhibit.transcript != none { ([Transcript], [
+      #typed(file-name(exhibit.transcript.path))#if exhibit.transcript.speaker != none [, the lines of “#typed(exhibit.transcript.speaker)”] \
+      SHA-256 #text(size: 9pt, exhibit.transcript.sha256)
+    ]) },
+    [Format], [#exhibit.codec in #exhibit.container, #exhibit.rate Hz, #exhibit.channels #if exhibit.channels == 1 [channel] else [channels], #fixed(exhibit.seconds, 1) s],
     [Speech used], if c == none [none] else [
       #length-text(c.speech_seconds) s; bandwidth #fixed(c.bandwidth_hz, 0) Hz; SNR #fixed(c.snr_db, 0) dB;
       reverberation time #fixed(c.reverberation_seconds, 1) s (estimates)
@@ -230,7 +243,8 @@
     [Clipping], [#fixed(100 * exhibit.clipping, 2) in 100 samples],
     [Chosen by], if exhibit.chosen_by == "examiner" [the examiner; pauses were removed by the program] else [the program],
   )
-  if exhibit.voices != () { timeline(exhibit) }
+  let unlike = case.findings.map(one => one.flags).flatten().filter(flag => flag.code == "unlike_voice")
+  if exhibit.voices != () { timeline(exhibit, unlike.map(flag => flag.subject)) }
   for voice in exhibit.voices.filter(voice => voice.used) {
     let spans = voice.intervals.map(((start, end)) => box[#clock(start)–#clock(end)])
     par(text(size: 8pt)[
@@ -258,7 +272,8 @@
     #if finding.system != none [The system's fingerprint is #finding.system.]]
   block(breakable: false)[
     #image(finding.folder + "/distributions.svg", width: 100%)
-    #text(size: 9pt)[The ratios of the test pairs#if finding.llr != none [, and that of this case].]
+    #text(size: 9pt)[The ratios of the test pairs, before their bounds.
+      #if finding.bounded [This case is marked at the bound that is reported; its own value lay beyond.] else if finding.llr != none [This case is marked at its reported ratio.]]
   ]
   block(breakable: false, ruled(
     columns: (1fr, auto, auto), align: (left, right, right),
@@ -283,16 +298,21 @@
         [Population, median#if steps != () [; added: #typed(steps.join(", "))]], ..measures(one.reached),
       )
     }).flatten(),
-  )) }
+  ) + text(size: 9pt)[Each exhibit, and below it the population as simulated for it. SNR is the
+    signal-to-noise ratio. C50 is clarity, which reverberation lowers.]) }
   block(breakable: false)[
     #grid(columns: (1fr,) * 3, ..("tippett", "det", "ece").map(name => image(finding.folder + "/" + name + ".svg")))
     #text(size: 9pt)[Tippett plot, detection error trade-off, and empirical cross-entropy of the
-      tests for #finding.questioned with #finding.method. #if finding.llr != none [The last marks the prior odds that this case's ratio would turn into even odds.]]
+      tests for #finding.questioned with #finding.method. The second is drawn from the ratios before their bounds, and the others after. #if finding.llr != none [The last marks the prior odds that this case's ratio would turn into even odds.]]
   ]
 }
 
+#let network-keys = ("network", "networks") // the settings that hold paths
+
 #let finding-section(case, finding) = {
-  let settings = finding.settings.pairs().map(((key, value)) => key + " = " + repr(value))
+  let settings = finding.settings.pairs().map(((key, value)) => key + " = " + if key in network-keys {
+    (value,).flatten().map(file-name).join(" and ")
+  } else { repr(value) })
   [=== #finding.questioned, method #finding.method#if finding.is_second_opinion [ (second opinion)]]
   if settings != () { par[Settings: #typed(settings.join(", ")).] }
   par(verdict(case, finding))
@@ -310,12 +330,23 @@
     )
   }
   if finding.words != none {
-    let (counts, validated_counts, terms) = finding.words
+    let (counts, validated_counts, terms, speakers) = finding.words
+    if speakers.len() > 1 {
+      par[The ratio is the mean of these speakers' own, and was not tested as such. The words and
+        the tests are those of #typed(speakers.first().name) alone.]
+      ruled(
+        columns: (1fr, auto, auto), align: (left, right, right),
+        table.header[*Speaker*][*Words*][*Ratio alone*],
+        ..speakers.map(one => (typed(one.name), grouped(one.words), ratio-text(one.ratio, one.llr))).flatten(),
+      )
+    }
     par[This opinion weighs how often common words and word pairs are used, in #grouped(counts.at(0))
-      known and #grouped(counts.at(1)) questioned words. It was fitted on the population's transcripts
-      and tested on #validated_counts.map(grouped).join(" and ") words. A shared topic or
-      transcriber can make two people's words alike. These weighed most; a positive weight favours
-      the same speaker:]
+      known and #grouped(counts.at(1)) questioned words. It was fitted and tested on a population of
+      transcripts, whose speakers need not be those of the population's recordings.
+      #if validated_counts != counts [Those transcripts are shorter, so the tests had #grouped(validated_counts.at(0))
+        known and #grouped(validated_counts.at(1)) questioned words, and the exhibits' counts were scaled down to those.]
+      A shared topic or transcriber can make two people's words alike. These weighed most; a weight
+      is a part of the ratio's natural logarithm, and a positive one favours the same speaker:]
     block(breakable: false, ruled(
       columns: (1fr,) + (auto,) * 4, align: (left,) + (right,) * 4,
       table.header[*Words*][*Known*][*Questioned*][*Population, in 1,000*][*Weight*],
@@ -333,7 +364,8 @@
   table.header[*For the same speaker*][*For a different speaker*][*Support*],
   ..case.scale.enumerate().map(((band, (limit, words))) => {
     let edge = if limit == none { case.scale.at(band - 1).at(0) } else { limit }
-    let figure = if edge == calc.round(edge) { grouped(edge) } else { fixed(edge, int(edge < 10)) }
+    // Rounded down, so that a ratio as printed lies in the band that it is given.
+    let figure = times-text(calc.floor(edge * 10 + 1e-6) / 10)
     let cells = if limit == none { ([above #figure], [below 1/#figure]) } else { ([up to #figure], [down to 1/#figure]) }
     (..cells, if words == "no" [none] else { strength(case, band) })
   }).flatten(),
@@ -351,18 +383,22 @@
 )
 
 #let annex-section(annex) = {
+  let voices = annex.measures.map(one => (one.exhibit, one.voice)).dedup()
   block(breakable: false)[
     == Acoustic-phonetic annex for #annex.questioned
     These automatic measurements describe the voices, and are no part of any ratio. Lines are the
     exhibits. Each band holds eight in ten of the population's speakers, simulated in that
-    exhibit's condition and measured on 8 s each.
+    exhibit's condition and measured on up to 8 s each; it is grey where the two overlap. Formants
+    are measured in the frequency range that the known exhibits share with #annex.questioned.
+    #if (true, false).any(side => voices.filter(((id, _)) => (id == annex.questioned) == side).len() > 4) [Only the first four voices of a side are drawn.]
     #image(annex.picture, width: 100%)
   ]
-  let voices = annex.measures.map(one => (one.exhibit, one.voice)).dedup()
+  block(sticky: true, text(size: 9pt)[In brackets is the range of nine in ten of the population's speakers.
+    “Outside” marks a value so far beyond it that the voice gets no ratio. Formants never decide that.])
   for group in voices.chunks(3) {
     block(breakable: false, ruled(
       columns: (1fr,) + (auto,) * group.len(), align: (left,) + (right,) * group.len(),
-      table.header([*Value (nine in ten of the population)*], ..group.map(((id, voice)) => [*#id, #typed(voice)*])),
+      table.header([*Measure*], ..group.map(((id, voice)) => [*#id, #typed(voice)*])),
       ..traits.pairs().map(((trait, (name, digits))) => {
         let cells = group.map(voice => annex.measures.find(one => (one.exhibit, one.voice) == voice and one.trait == trait))
         if cells.all(one => one == none) { return () }
@@ -383,6 +419,9 @@
   #facts(
     [Software], case.software.pairs().map(pair => pair.join(" ")).join(", "),
     ..if case.network != none { ([Network], [CAM++, SHA-256 #text(size: 9pt, case.network)]) },
+    ..if case.findings.any(one => network-keys.any(key => key in one.settings)) {
+      ([Other networks], [A finding's settings name those that it used. The folder has their copies, and inputs.json their hashes.])
+    },
   )
   == Limits
   - Authenticity (replay, editing, synthesis) was not examined.
@@ -390,7 +429,7 @@
   - Rooms, noise and lines were simulated from estimates, and differ from the real ones in detail.
   - Finding speech and parting voices is automatic where the examiner made no choice, and can err. Those errors are not part of the tests.
   - #if case.segmentation == none [Overlapping speech was not looked for.] else [Overlapping speech was left out where a segmentation model found it; some is missed.]
-  - Not fitted on this population: #if case.network != none [the network's weights; ]the parts that find speech, part voices and sort speech sounds; the checks of sex, age, channel and disguise, and their thresholds; and the strength of each stage's regularisation. The checks can withhold a ratio, and never change one.
+  - Not fitted on this population: #if case.network != none [the network's weights; ]the parts that find speech, part voices and sort speech sounds; the checks of sex, age, channel and disguise, and their thresholds; and the strength of each stage's regularisation. The checks can withhold a ratio or leave a voice out, and never change a voice's own ratio.
   #if case.network != none [- The network's training speakers are not published, so an overlap with the population or the exhibits cannot be ruled out.]
   - No conformity with any forensic standard or guideline is claimed.
   == #if case.declaration != "" [Declaration and signature] else [Signature]
@@ -416,7 +455,8 @@
   == Exhibits
   Each exhibit was hashed before and after the work, and did not change. A search for copies of known
   speech among the questioned speech, which needs a few seconds of it, found none.
-  #for exhibit in case.known + case.questioned { exhibit-section(exhibit) }
+  #if case.findings.any(one => one.flags.any(flag => flag.code == "shared_audio")) [Other audio that both sides hold was left out.]
+  #for exhibit in case.known + case.questioned { exhibit-section(case, exhibit) }
 
   == Population
   #let population = case.population
@@ -449,8 +489,9 @@
     by stages, bounds included, that were fitted on the other two. Speakers who trained a background model were not tested. The
     same stages, fitted on everyone, gave the finding. Intervals come from a bootstrap over speakers.
 
-    The ratio stops at the empirical lower and upper bounds of the tests, and never exceeds one
-    more than the number of pairs of speakers, or its reciprocal the pairs of sessions, behind them.
+    The ratio stops at the empirical lower and upper bounds of the tests. Test pairs that share
+    speakers are not independent, so it is also kept between 1/(_s_ + 1) and _d_ + 1, where the tests
+    rest on _s_ pairs of one speaker's sessions and _d_ pairs of speakers.
   ]
 
   #for (number, finding) in case.findings.enumerate() {

@@ -13,10 +13,11 @@ from balsas.case.exhibits import Exhibit, Locate
 from balsas.case.figures import figures_of
 from balsas.case.findings import Work, with_ratio, with_validation
 from balsas.case.population import LEAST_RETURNING, Population
-from balsas.case.results import Finding, Flag, WordEvidence
+from balsas.case.results import Finding, Flag, WordEvidence, WordSpeaker
 from balsas.case.validation import Tested
 from balsas.core.errors import InputError, UsageError
 from balsas.core.reading import reading_as
+from balsas.core.verbal import two_figures
 from balsas.methods.registry import WORD_FREQUENCY
 from balsas.words.opinion import Opinion, validated_opinion
 
@@ -42,6 +43,7 @@ def word_opinion(
     except (InputError, UsageError) as error:
         if error.code not in _OUTCOMES:
             message = re.sub(r"--\w+-speaker", "`transcript_speaker`", error.message)
+            message = message.replace("--text-encoding", "`text_encoding`")
             raise InputError(error.code, message) from None
         return [Work(replace(finding, flags=[Flag(error.code)]))], [str(error)]
     tested = _tested(opinion)
@@ -50,7 +52,8 @@ def word_opinion(
         finding = replace(finding, flags=[Flag("too_few_speakers")])
     elif is_valid:
         counts = opinion.known_words, opinion.questioned_words
-        words = WordEvidence(counts, opinion.validated_words, opinion.terms)
+        speakers = [WordSpeaker(*one, two_figures(one[2])) for one in opinion.speakers]
+        words = WordEvidence(counts, opinion.validated_words, opinion.terms, speakers)
         finding = with_ratio(case, finding, tested, opinion.llr, opinion.score, opinion.bounded)
         finding = replace(finding, words=words)
     return [Work(finding, tested)], opinion.warnings

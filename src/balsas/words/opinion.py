@@ -39,7 +39,7 @@ class HeldOutTrials:
 
 @dataclass(frozen=True)
 class Opinion:
-    """With several questioned speakers, all but `llr` and `score` describe the likeliest."""
+    """With several questioned speakers, the likeliest gives the bounds, trials and terms."""
 
     llr: float
     score: float  # the same without bounds
@@ -51,7 +51,7 @@ class Opinion:
     known_words: int
     questioned_words: int
     validated_words: tuple[int, int]  # the same, or fewer if the population's texts are shorter
-    speaker: str  # in the questioned transcript
+    speakers: list[tuple[str, int, float]]  # each one's name, words and llr, the likeliest first
     terms: list[WeighedTerm]
     warnings: list[str]
 
@@ -84,11 +84,15 @@ def validated_opinion(
             people = replace(people, warnings=[*people.warnings, note]).without({*owners})
         folds = Folds(people)
         each = [_opinion(model, folds, person, side) for side in probe.sides]
-    best = max(each, key=lambda one: one.score)
+    ranked = sorted(each, key=lambda one: -one.score)
+    best = ranked[0]
+    llr = float(np.clip(any_of(np.array([one.llr for one in each])), *best.bounds))
     warnings = [*people.warnings, *probe.warnings, *(w for one in each for w in one.warnings)]
     return replace(
         best,
-        llr=float(np.clip(any_of(np.array([one.llr for one in each])), *best.bounds)),
+        llr=llr,
+        bounded=best.bounded and bool(np.isclose(llr, best.llr)),
+        speakers=[speaker for one in ranked for speaker in one.speakers],
         score=float(any_of(np.array([one.score for one in each]))),
         warnings=list(dict.fromkeys(warnings)),
     )
@@ -139,7 +143,7 @@ def _opinion(model: WordModel, folds: Folds, known: Side, whole: Side) -> Opinio
         known_words=len(known.words),
         questioned_words=len(side.words),
         validated_words=lengths,
-        speaker=side.speaker,
+        speakers=[(side.speaker, len(side.words), float(found.llr))],
         terms=heaviest_terms(model, trust * weights, known, side),
         warnings=[*sharing_warnings(whole, side), *genre_warnings(float(trust))],
     )
