@@ -11,6 +11,7 @@ from balsas.audio.bandwidth import bandwidth_hz
 from balsas.audio.detector import FRAMES_PER_STEP, VoiceActivityDetector, by_step
 from balsas.audio.parts import intervals_of
 from balsas.core.arrays import Array
+from balsas.core.parallel import serial_algebra
 from balsas.core.speech import FRAME_RATE, HOP, RATE, Block, Condition, Speech
 from balsas.features.filterbank import BINS, FRAME_LENGTH, mel_energies
 from balsas.methods.neural.probe import CHUNK_FRAMES
@@ -126,14 +127,17 @@ class PieceCutter:
         """Yield the pieces that these samples complete."""
         self._samples = np.concatenate([self._samples, samples])
         while (count := (len(self._samples) - FRAME_LENGTH + HOP) // _STEP_SAMPLES) >= _TICK:
-            self._add(_TICK)
-            yield from self._decide(_LOOKAHEAD)
+            yield from self._advance(_TICK, _LOOKAHEAD)
         if is_last:
-            if count > 0:
-                self._add(count)
-            yield from self._decide(0)
+            yield from self._advance(count, 0)
             if self._speech >= _LEAST_PIECE:
                 yield self._cut()
+
+    def _advance(self, count: int, lookahead: int) -> list[Piece]:
+        with serial_algebra():
+            if count > 0:
+                self._add(count)
+            return [*self._decide(lookahead)]
 
     def _add(self, count: int) -> None:
         new, length = np.zeros(count, _STEP), count * _STEP_SAMPLES
