@@ -1,5 +1,6 @@
 """Enrolling, verifying, the speakers' pages, and live calls."""
 
+import json
 import re
 
 import numpy as np
@@ -8,6 +9,7 @@ from browsing import MARKUP, add, button, picture, press, refusal, tick, view, v
 from playwright.sync_api import expect
 
 import balsas
+from serving import TOKEN
 from support import RATE, samples_of
 
 MICROPHONES = """() => {
@@ -51,6 +53,7 @@ def test_enrolling_finding_and_keeping_a_speaker(page, files, server):
     page.get_by_label("Value").fill("Kaunas")
     page.keyboard.press("Enter")
     expect(page.get_by_text("site Kaunas")).to_be_visible()
+    expect(page.get_by_label("Key")).to_be_focused()
     page.get_by_role("textbox", name="New watch-list").fill("fraud")
     page.keyboard.press("Enter")
     expect(button(page, "Take off")).to_be_visible()
@@ -144,6 +147,44 @@ def test_weak_evidence_is_not_called_somebody_else(page, files):
     add(verify, "Caller's recording", files / "other.flac")
     press(verify, "Verify")
     expect(verify.locator(".verdict")).to_have_text("Not enough evidence to accept as Jonas")
+
+
+def test_a_failed_reply_goes_with_its_digits_and_a_cut_call_keeps_its_alerts(page, files):
+    def cut(socket):
+        alert = {"kind": "replayed", "metadata": {}, "seconds": 2}
+        update = {"alerts": [alert], "llr": None, "seconds": 2, "speech_seconds": 2}
+        socket.on_message(lambda _: (socket.send(json.dumps(update)), socket.close()))
+
+    page.route_web_socket("**/listen", cut)
+    page.reload()
+    live = view(page, "Live")
+    live.get_by_label("Name", exact=True).fill("Jonas")
+    page.keyboard.press("Enter")
+    assert "cut off" in refusal(live)
+    expect(live).to_contain_text("At 0:02: This audio was enrolled")
+    expect(button(live, "Start listening")).to_be_focused()
+
+    prompt = {"prompt": "p", "digits": "1 2", "seconds": 60}
+    page.route("**/prompt", lambda route: route.fulfill(json=prompt))
+    page.route("**/verify", lambda route: route.fulfill(body="<p>A proxy's page"))
+    verify = view(page, "Verify")
+    verify.get_by_label("Claimed name").fill("Jonas")
+    press(verify, "Prompt digits")
+    panel = add(verify, "Caller's recording", files / "other.flac")
+    press(verify, "Verify")
+    assert "could not be read" in refusal(verify)
+    expect(panel).to_have_count(0)
+
+
+def test_a_key_that_lacks_a_scope_can_be_changed(browser, light):
+    with visiting(browser, light, balsas.Keys(light.gallery).add("desk", ["verify"]).token) as page:
+        gallery = view(page, "Gallery")
+        assert "Change key" in refusal(gallery)
+        press(page, "Change key")
+        page.get_by_label("Token").fill(TOKEN)
+        page.keyboard.press("Enter")
+        press(gallery, "Try again")
+        expect(gallery).to_contain_text(re.compile("Nobody is enrolled|[0-9] speaker"))
 
 
 def test_a_large_gallery_comes_a_page_at_a_time(browser, light, files, tmp_path):

@@ -1,9 +1,9 @@
 // Starting the workbench, and moving between its views by the address after #.
 
 import { call } from "./base/api.js";
-import { el } from "./base/dom.js";
+import { button, el } from "./base/dom.js";
 import { Outcome } from "./base/outcome.js";
-import { takeLinkedToken } from "./base/session.js";
+import { changeKey, takeLinkedToken } from "./base/session.js";
 import { stopSound } from "./recording/player.js";
 import { caseView } from "./views/case.js";
 import { compareView } from "./views/compare.js";
@@ -48,14 +48,24 @@ function show() {
     link.ariaCurrent = link.getAttribute("href") === `#${PARENTS[name] ?? name}` ? "page" : null;
   }
   for (const [own, view] of views) view.section.hidden = own !== name;
-  views.get(name)?.visit?.(decodeURIComponent(argument), visit.signal);
+  views.get(name)?.visit?.(decoded(argument), visit.signal);
   scrollTo(0, 0);
+}
+
+/** @param {string} text From an address, which may have been typed with a bare %. */
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
 }
 
 takeLinkedToken("");
 addEventListener("hashchange", ({ oldURL }) => takeLinkedToken(new URL(oldURL).hash) || show());
 // A file that is dropped beside its place would replace the page, and with it the user's marks.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+document.querySelector("header")?.append(button("Change key", changeKey, "small"));
 
 const start = new Outcome();
 document.querySelector("main")?.append(start.node);

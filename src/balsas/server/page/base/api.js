@@ -54,7 +54,10 @@ async function explainFailure(body) {
 }
 
 /** @type {<Answer>(...parts: Parameters<typeof request>) => Promise<Answer>} */
-export const call = async (...parts) => (await request(...parts)).json();
+export const call = async (...parts) =>
+  (await request(...parts)).json().catch(() => {
+    throw new Refusal({ code: "no_answer", message: "The answer could not be read" });
+  });
 
 /**
  * Wait for a job to end, however long the connection is lost.

@@ -7,7 +7,7 @@ import { button, el, faint, fill, row } from "./dom.js";
 const REPEAT_MS = 700; // within which a second press belongs to the first
 
 export class Outcome {
-  node = el("div.outcome", { ariaLive: "polite" });
+  node = el("div.outcome", { ariaLive: "polite", tabIndex: -1 });
   /** @type {AbortController | null} */
   #running = null;
   #answeredAt = -Infinity;
@@ -23,8 +23,14 @@ export class Outcome {
     this.#running?.abort();
     this.#running = null;
     this.#answeredAt = -Infinity;
-    fill(this.node, this.hint && faint(this.hint));
+    this.#fill(this.hint && faint(this.hint));
   };
+
+  /** @param {Child[]} children The keyboard keeps its place, though its button goes. */
+  #fill(...children) {
+    if (this.node.contains(document.activeElement)) this.node.focus({ preventScroll: true });
+    fill(this.node, children);
+  }
 
   /**
    * Do what the user asked for, once, however often they press.
@@ -57,7 +63,7 @@ export class Outcome {
     this.#running = new AbortController();
     const { signal } = this.#running;
     const [text, bar] = [el("p.faint", {}, `${doing}…`), el("progress", { ariaLabel: doing })];
-    fill(this.node, text, row(bar, meanwhile));
+    this.#fill(text, row(bar, meanwhile));
     /** @type {Task["progress"]} */
     const progress = ({ task, done = 0, total = 0 }) => {
       const words = `${task && task !== "Analysing" ? task : doing}…`;
@@ -68,12 +74,12 @@ export class Outcome {
     try {
       const shown = await work({ signal, progress });
       if (signal.aborted) return;
-      fill(this.node, shown);
+      this.#fill(shown);
       this.#answeredAt = performance.now();
     } catch (error) {
       if (signal.aborted) return;
       const message = error instanceof Error ? error.message : String(error);
-      fill(this.node, el("p.failed", { role: "alert" }, message), afterFailure);
+      this.#fill(el("p.failed", { role: "alert" }, message), afterFailure);
     }
     this.#running = null;
     if (meanwhile) this.node.scrollIntoView({ block: "nearest" });

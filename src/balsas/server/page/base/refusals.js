@@ -7,6 +7,7 @@ const SAME_PERSON = "If you know that it is one person, tick the box beside the 
 const REMEDIES = {
   bad_prompt: "Those digits have expired. Record the new ones.",
   bad_token: "Try again, and sign in.",
+  missing_scope: "Press “Change key” to use one that has it.",
   moved_file: "Remove it here, and choose it again.",
   no_answer: "Check the connection, and try again.",
   not_enrolled: "Enrol a recording of all ten digits first, with its digits typed in.",
@@ -32,6 +33,7 @@ export function plainly(message) {
     .join("; ")
     .replace(/(^|\s)--([a-z-]+)/g, (_, space, option) => space + option.replaceAll("-", " "))
     .replace(/`intervals` of \w+/g, "the marking")
+    .replace("<samples>: ", "the call ")
     .replaceAll("what the marking labels", "what is marked")
     .replaceAll("where the marking says", "in the marked stretches")
     .replace(/^(?![^\s:]*[.:])[a-z]/, (letter) => letter.toUpperCase()) // but not a file's name
@@ -49,7 +51,10 @@ export class Refusal extends Error {
       : message.includes("--encoding")
         ? HEADERLESS
         : REMEDIES[code];
-    super(`${REPLACED[code] ?? plainly(message)} ${remedy ?? ""}`.trim());
+    const cause = REPLACED[code] ?? plainly(message);
+    super(`${cause} ${remedy ?? ""}`.trim());
     this.code = code;
+    /** For a view that has no box to tick. */
+    this.unforced = canForce ? cause : this.message;
   }
 }

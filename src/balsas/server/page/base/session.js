@@ -1,18 +1,32 @@
 // The token. Signing in happens over the page, so that its files and marks stay.
 
-import { el, field, form, row, submitButton } from "./dom.js";
+import { button, el, field, form, row, submitButton } from "./dom.js";
 
 const input = el("input", { type: "password", autocomplete: "off", required: true });
 const note = el("p.failed", { role: "alert" });
+/** @type {HTMLDialogElement} */
 const dialog = el(
   "dialog.card",
   { ariaLabel: "Sign in" },
   el("h2", {}, "Sign in"),
   el("p", {}, "Use the token that the server printed when it started, or your key."),
-  form("Sign in", () => setToken(input.value), row(field("Token", input), submitButton("Sign in"))),
+  form(
+    "Sign in",
+    () => setToken(input.value),
+    row(
+      field("Token", input),
+      submitButton("Sign in"),
+      button("Cancel", () => dialog.close()),
+    ),
+  ),
   note,
 );
 document.body.append(dialog);
+
+export function changeKey() {
+  note.hidden = true;
+  dialog.showModal();
+}
 
 export const token = () => sessionStorage.getItem("token") ?? "";
 

@@ -12,6 +12,8 @@ import { Timeline } from "./timeline.js";
 
 /** @typedef {{isOnePerson: boolean, onchange: () => void, onremove: () => void}} Options */
 
+const NO_STRETCH = "Give two different times in the recording, such as 8 and 1:05.5.";
+
 // Recordings load in three queues, so that choosing fifty does not flood the server.
 const queues = [0, 1, 2].map(() => ({ size: 0, last: Promise.resolve() }));
 let panelCount = 0;
@@ -118,6 +120,7 @@ export class Panel {
     );
     this.seconds = timeline.seconds;
     const marked = el("div.row");
+    const noStretch = el("p.failed", { role: "alert" }, NO_STRETCH);
     /** @param {Interval[]} marks */
     const setMarks = (marks) => {
       this.#marks = merged(marks);
@@ -125,26 +128,19 @@ export class Panel {
       const buttons = this.#marks.map((mark) =>
         button(
           `Unmark ${spanText(mark)}`,
-          () => setMarks(this.#marks.filter((one) => one !== mark)),
+          () => [setMarks(this.#marks.filter((one) => one !== mark)), marking.focus()],
           "small",
         ),
       );
       fill(marked, buttons.length > 0 && [faint("Only these stretches are used:"), buttons]);
       this.#changed();
     };
-    const mark = button("Mark stretch", () => {
+    const marking = button("Mark stretch", () => {
       const span = timeline.selection;
       if (span) setMarks([...this.#marks, span]);
-      else
-        marked.append(
-          el(
-            "p.failed",
-            { role: "alert" },
-            "Give two different times in the recording, such as 8 and 1:05.5.",
-          ),
-        );
+      else marked.append(noStretch);
     });
-    fill(timeline.actions, mark);
+    fill(timeline.actions, marking);
     fill(timeline.lanes, this.#finding.node);
     this.#found = this.#finding.load("Finding the voices", async (task) =>
       this.#showVoices(

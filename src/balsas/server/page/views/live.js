@@ -1,5 +1,6 @@
 import { card, el, faint, field, fill, form, row, select, submitButton } from "../base/dom.js";
 import { nameField } from "../base/name-field.js";
+import { Refusal } from "../base/refusals.js";
 import { clock, ratioMeaning } from "../base/words.js";
 import { listen } from "../recording/live-call.js";
 import { alerts, claimVerdict, enrolment, REASONS, verdict } from "../results/parts.js";
@@ -33,6 +34,7 @@ export function liveView() {
   /** @param {AbortController | null} own */
   const setCall = (own) => {
     ending = own;
+    if (own) toggle.focus(); // the fields are about to be disabled
     settings.disabled = own !== null;
     toggle.textContent = own ? "Stop" : "Start listening";
     toggle.classList.toggle("danger", own !== null);
@@ -47,16 +49,25 @@ export function liveView() {
     const dropped = left;
     setCall(own);
     fill(shown, faint("Opening the microphone…"));
+    /** @type {Alert[]} They stay, however the call ends. */
+    let raised = [];
     /** @param {Update} update */
-    const onupdate = (update) => fill(shown, showUpdate(update, aim.value));
+    const onupdate = (update) => {
+      raised = update.alerts;
+      fill(shown, showUpdate(update, aim.value));
+    };
     const onready = () => fill(shown, verdict("Listening…"));
     try {
       onupdate(await listen(start, { ended: own.signal, dropped, onready, onupdate }));
     } catch (error) {
       const message =
-        error instanceof Error && error.name !== "AbortError" && !dropped.aborted && error.message;
+        error instanceof Error &&
+        error.name !== "AbortError" &&
+        !dropped.aborted &&
+        (error instanceof Refusal ? error.unforced : error.message);
       fill(
         shown,
+        alerts(raised),
         message ? el("p.failed", { role: "alert" }, message) : faint("The call was dropped."),
       );
     }

@@ -1,7 +1,19 @@
 // One speaker's takes, metadata and watch-lists.
 
 import { call, speakerPath } from "../base/api.js";
-import { button, card, confirming, el, faint, field, form, link, list, row } from "../base/dom.js";
+import {
+  button,
+  card,
+  confirming,
+  el,
+  faint,
+  field,
+  form,
+  link,
+  list,
+  row,
+  ticked,
+} from "../base/dom.js";
 import { nameField } from "../base/name-field.js";
 import { Outcome } from "../base/outcome.js";
 import { dated, fileName, percent } from "../base/words.js";
@@ -19,15 +31,17 @@ export function speakerView() {
   const visit = (name) => {
     /** @type {Change} */
     const change = (method, path, fields, next) => {
+      const place = document.activeElement?.closest("form")?.ariaLabel;
       changing.run("Saving", async ({ signal }) => {
         await call(method, path, fields, signal);
         if (next) location.hash = next;
-        else visit(name);
+        else await visit(name);
+        page.node.querySelector(`form[aria-label="${place}"]`)?.querySelector("input")?.focus();
         return null;
       });
     };
     changing.reset();
-    page.load("Loading", async ({ signal }) => {
+    return page.load("Loading", async ({ signal }) => {
       /** @type {[Listing, WatchLists]} */
       const [{ speakers }, lists] = await Promise.all([
         /** @type {Promise<Listing>} */ (call("GET", speakerPath(name), {}, signal)),
@@ -106,11 +120,13 @@ function listsCard({ name, watch_lists: own }, { watch_lists: all }, change) {
 /** @type {(speaker: Speaker, change: Change) => HTMLElement} */
 function nameCard({ name }, change) {
   const { input, node } = nameField("New name", () => {});
+  const force = el("input", { type: "checkbox" });
+  const forcing = ticked(force, "Even if another name differs only in case");
   const rename = () =>
     change(
       "PATCH",
       speakerPath(name),
-      { name: input.value },
+      { name: input.value, force: force.checked },
       `speaker/${encodeURIComponent(input.value.trim())}`,
     );
   const erase = confirming("Erase the speaker", "Erase for good", () =>
@@ -118,6 +134,7 @@ function nameCard({ name }, change) {
   );
   return card(
     "Rename or erase",
-    form("Rename", rename, node, row(el("button", {}, "Rename"), erase)),
+    form("Rename", rename, node, row(el("button", {}, "Rename"), forcing)),
+    row(erase),
   );
 }

@@ -2,7 +2,6 @@ import { call } from "../base/api.js";
 import { button, card, el, faint, form, row, submitButton, ticked } from "../base/dom.js";
 import { nameField } from "../base/name-field.js";
 import { Outcome } from "../base/outcome.js";
-import { Refusal } from "../base/refusals.js";
 import { ratioMeaning } from "../base/words.js";
 import { Recordings } from "../recording/recordings.js";
 import { alerts, claimVerdict, promise, REASONS, warnings } from "../results/parts.js";
@@ -57,20 +56,15 @@ export function verifyView() {
         ),
         used,
       ];
-    } catch (error) {
-      if (error instanceof Refusal && error.code === "bad_prompt") caller.clear();
-      throw error;
     } finally {
-      if (prompt) draw(); // it is spent, or may be
+      // The prompt is spent, or may be, and its reply would fail the next one.
+      if (prompt && !signal.aborted) caller.clear();
+      if (prompt) draw();
     }
   };
   const submit = async () => {
     await caller.stopRecording();
-    outcome.run("Verifying", async (task) => {
-      const shown = await verify(task);
-      if (isPrompted.checked) caller.clear();
-      return shown;
-    });
+    outcome.run("Verifying", verify);
   };
   const prompting = row(
     button("Prompt digits", ask),
