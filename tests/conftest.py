@@ -112,7 +112,8 @@ def material(shared, tmp_path_factory):
     """Exhibits, and 21 men with one file from each of two sessions."""
     folder, rows = tmp_path_factory.mktemp("material"), ["path,speaker,session,sex,group"]
     (folder / "people").mkdir()
-    for name, sessions in [*sessions_of("train").items()][:21]:
+    men = [one for one in sessions_of("train").items() if one[0] not in ("1272", "174")]
+    for name, sessions in men[:21]:
         for number, files in enumerate(sessions[:2]):
             file = min(files, key=lambda one: abs(one.stat().st_size - 25_000))
             shutil.copy(file, folder / "people")

@@ -68,6 +68,13 @@ def test_a_population_of_men_says_nothing_about_a_woman(run, folder):
     assert "other_sex" in codes(finding) and "own sex and age" in pages(folder)[0]
 
 
+def test_the_known_speaker_must_not_be_in_the_population(run, folder):
+    speaker = (folder / "people/manifest.csv").read_text().split()[1].split(",")[1]
+    own = max((SHARED / "speech/train" / speaker).glob("*/*.opus"), key=os.path.getsize)
+    with pytest.raises(balsas.InputError, match=f"speaker '{speaker}' sounds like the known"):
+        run(known=f"'{own}'")
+
+
 def test_a_denoised_exhibit_needs_its_processing_named(run, folder):
     denoiser = "nr=97:nf=-20"
     samples = samples_of(folder / "talk.flac")[7 * RATE :]

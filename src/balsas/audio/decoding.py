@@ -30,6 +30,7 @@ MAX_CHANNELS = 32
 MIN_RATE, MAX_RATE = 4_000, 768_000
 _SLIGHT_GAP_SECONDS = 0.25  # such as ordinary muxers leave
 _USUAL_RATE = 48_000
+_LEAST_CLIPPED = 0.01  # fainter samples are often equal just because they are rounded
 _MAX_AMPLITUDE = 1e12  # far above any integer scale, and its square still fits 32 bits
 _CODES = {
     Cause.GAP: Code.GAP,
@@ -122,7 +123,7 @@ class Decoding:
         if self.seconds > self.most_seconds:
             raise _too_long(self.name, self.most_seconds)
         samples = samples.astype(np.float32, copy=False)
-        at_peak = np.abs(samples) > 0.999 * peak
+        at_peak = np.abs(samples) > max(0.999 * peak, _LEAST_CLIPPED)
         flat = (at_peak[1:] & at_peak[:-1]).any(axis=1)
         self.clipped_seconds += np.count_nonzero(flat) / part.rate
         if samples.shape[1] > self.track.channels:

@@ -1,5 +1,7 @@
 """Computing a case's findings from its exhibits and population. Nothing here writes files."""
 
+import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -43,6 +45,7 @@ from balsas.system.voiceprint import Voiceprint
 MOST_CLLR = 0.9  # for the upper end of its interval
 
 _LEAST_TRUST, _NOTABLE_DOUBT = 0.5, 0.85
+_LIKE_THE_KNOWN = math.log(100)
 
 
 class Answer(NamedTuple):
@@ -152,6 +155,7 @@ class Examiner:
         simulated = simulator.run(
             [*dict.fromkeys(p for one in self.recipes for p in parts_of(one))]
         )
+        self._refuse_the_known_speaker(simulated)
         simulations, shortfalls = simulator.describe(simulated)
         found = self.measure(simulator, simulated)
         voices, unlike = self._typical_voices(exhibit, found.measures)
@@ -201,6 +205,20 @@ class Examiner:
     @cached_property
     def _known_targets(self) -> list[Target]:
         return [self.renderer.target(one, self._pilots) for one in self.examined.usable]
+
+    def _refuse_the_known_speaker(self, simulated: SimulatedPopulation) -> None:
+        """As one of their own impostors, they would turn the ratio toward a different speaker."""
+        agreement, known = self.examined.screen.agreement, self.examined.known_features
+        llrs = defaultdict(list)
+        for take in simulated.takes:
+            for one in take.profiles:
+                llrs[take.analysed.labels.speaker].append(agreement(known, one.features))
+        for speaker in (name for name, own in llrs.items() if np.mean(own) > _LIKE_THE_KNOWN):
+            raise InputError(
+                "bad_population",
+                f"{self.case.population}: its speaker {speaker!r} sounds like the known speaker, "
+                "who must not be in the population; take them out",
+            )
 
     def _without_ratio(self, exhibit: Exhibit, outcome: Outcome, flags: list[Flag]) -> list[Work]:
         return [

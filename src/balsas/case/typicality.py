@@ -39,6 +39,7 @@ class Profile:
     man: float  # the log ratios of `VoiceTypes`; NaN without the network
     child: float
     channel: Array
+    features: VoiceFeatures
 
     @classmethod
     def of(
@@ -49,7 +50,7 @@ class Profile:
         if network_pooler(screen):
             types = shipped_voice_types()(type_inputs(features, long_term.median_pitch))
         first, *_ = screen.prepare(features).sides.values()  # every recording has the first band
-        return cls(long_term, *types, first.channel.astype(float))
+        return cls(long_term, *types, first.channel.astype(float), features)
 
 
 def measure_against(

@@ -129,14 +129,20 @@ def find(transaction: Transaction, name: str) -> Speaker | None:
 def named(transaction: Transaction, name: str) -> Speaker:
     if speaker := find(transaction, name):
         return speaker
-    hint = f"; there is {other!r}" if (other := lookalike(transaction, name)) else ""
+    hint = "".join(f"; there is {other!r}" for other in _spellings(transaction, name)[:1])
     raise UsageError("unknown_speaker", f"the gallery has no speaker {name!r}{hint}")
 
 
 def lookalike(transaction: Transaction, name: str) -> str | None:
     """Another name that differs only in letter case."""
-    alike = _speakers(transaction, "folded = ? AND name != ?", folded(name), name)
-    return next((speaker.name for speaker in list(alike)), None)
+    alike = (other for other in _spellings(transaction, name) if folded(other) == folded(name))
+    return next(alike, None)
+
+
+def _spellings(transaction: Transaction, name: str) -> list[str]:
+    """The other names that differ only in letter case and accents."""
+    alike = _speakers(transaction, "folded = ? AND name != ?", searchable(name), name)
+    return [speaker.name for speaker in alike]
 
 
 def owners(transaction: Transaction, keys: Sequence[int]) -> list[Speaker]:
@@ -166,7 +172,7 @@ def save(
     metadata: Mapping[str, str],
     voiceprint: int,
 ) -> int:
-    row = key, name, folded(name), json.dumps(metadata), voiceprint
+    row = key, name, searchable(name), json.dumps(metadata), voiceprint
     upsert = (
         "INSERT INTO speakers VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (id) DO UPDATE "
         "SET name = ?2, folded = ?3, metadata = ?4, voiceprint = ?5"
@@ -191,9 +197,8 @@ def page(
     transaction: Transaction, part: str, watch_list: str | None, after: str, limit: int | None
 ) -> tuple[list[Speaker], int]:
     """Up to `limit` speakers after a name, of those that match; and how many match in all."""
-    transaction.create_function("searchable", 1, searchable, deterministic=True)
     where = (
-        "(?1 = '' OR instr(searchable(folded), ?1)) "
+        "(?1 = '' OR instr(folded, ?1)) "
         "AND (?2 IS NULL OR id IN (SELECT speaker FROM watched WHERE list = ?2))"
     )
     values = searchable(part), watch_list

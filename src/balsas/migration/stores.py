@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from balsas.core.arrays import Arrays
+from balsas.core.names import searchable
 from balsas.formats.blobs import DamagedBlobError, to_blob
 from balsas.formats.npz import read_npz
 from balsas.migration.systems import OldSystem
@@ -75,6 +76,8 @@ def upgrade_store(database: Database, transaction: Transaction) -> str:
         row = VAULT.put(transaction, blob), key
         transaction.execute("UPDATE voiceprints SET arrays = ? WHERE id = ?", row)
     if "outdated" not in _add_missing(transaction, database.kind.schema):  # only an archive has it
+        transaction.create_function("searchable", 1, searchable)
+        transaction.execute("UPDATE speakers SET folded = searchable(name)")
         return upgrade.notice
     transaction.execute("INSERT INTO outdated SELECT id FROM contents")
     return f"{upgrade.notice}; `balsas index` will analyse its recordings again"

@@ -94,7 +94,7 @@ class Service:
             return found if isinstance(found := run(), Response) else as_json(found)
 
         if job:
-            title = ", ".join(map(name_of, files))
+            title = ", ".join(map(name_of, files)) or getattr(form, "speaker", None) or ""
             return as_accepted(self.jobs.start(caller.key, job, title, run_as_job, uploads))
         return await asyncio.wrap_future(self.pool.submit(respond))
 

@@ -140,7 +140,7 @@ export class Panel {
       if (span) setMarks([...this.#marks, span]);
       else marked.append(noStretch);
     });
-    fill(timeline.actions, marking);
+    fill(timeline.actions, marking, el("span.faint", {}, "A selection counts once it is marked."));
     fill(timeline.lanes, this.#finding.node);
     this.#found = this.#finding.load("Finding the voices", async (task) =>
       this.#showVoices(
