@@ -1,7 +1,8 @@
+import hashlib
 import os
 import shutil
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -9,13 +10,21 @@ import soundfile
 from hypothesis import settings
 
 from balsas.formats.population import read_population
+from balsas.methods.neural.network import Network
 from balsas.methods.registry import make_recipe, needs_text, shipped_labels
 from balsas.simulation.codecs import GSM, encode
 from balsas.training import plan, takes
 from support import KNOWN, RATE, SHARED, samples_of
 
+MOST_REMEMBERED = 800
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """The server's tests wait a good deal, which costs nothing while others still have work."""
+    items.sort(key=lambda item: item.path.parent.name not in ("workbench", "server", "case"))
 
 
 def skip(reason):
@@ -56,6 +65,25 @@ def isolated(tmp_path_factory):
         patch.delenv("HF_HUB_CACHE", raising=False)
         patch.delenv("BALSAS_MODEL", raising=False)
         patch.delenv("BALSAS_SEGMENTATION", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_chunks():
+    """Many tests hear the same few clips, so the exact network runs once on each chunk."""
+    load, outputs = cache(Network.exact_trunk), {}
+
+    def run(network, chunks):
+        key = network.file.sha256, hashlib.sha256(chunks.tobytes()).digest()
+        if (found := outputs.pop(key, None)) is None:
+            found = load(network)(chunks)
+        outputs[key] = found  # as the newest
+        for old in [*outputs][:-MOST_REMEMBERED]:
+            outputs.pop(old, None)
+        return found.copy()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Network, "exact_trunk", lambda network: partial(run, network))
         yield
 
 

@@ -56,7 +56,7 @@ def test_a_case_with_a_choice_for_each_file_goes_on_through_anything(page, serve
     assert quick["state"] == "done"
     assert [job["state"] for job in jobs if job["title"] == MARKUP] == ["running"]
     verdict = page.locator(".verdict")
-    expect(verdict).to_contain_text("support for the same-speaker proposition", timeout=240_000)
+    assert "support for the same-speaker proposition" in verdict.inner_text(timeout=240_000)
     first, second, _ = drawn(page.locator(".used"))
     assert first[0][0] > 5.5 and second[-1][1] < 6.5
     picture(page, "case-result")
