@@ -6,6 +6,7 @@
 import csv
 import io
 import json
+import logging
 import os
 import random
 import resource
@@ -258,6 +259,7 @@ def main(count, first=0):
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     signal.signal(signal.SIGALRM, hang)
     warnings.simplefilter("error", RuntimeWarning)
+    logging.disable(logging.WARNING)
     outcomes = Counter()
     with tempfile.TemporaryDirectory() as folder:
         (spoilt := Path(folder, "spoilt")).mkdir()

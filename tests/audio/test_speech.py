@@ -6,7 +6,7 @@ from scipy import signal
 import balsas
 from balsas.audio import recording
 from balsas.audio.source import as_source
-from support import INTERVIEW, RATE, STRANGER, samples_of, side_by_side
+from support import INTERVIEW, RATE, STRANGER, samples_of, side_by_side, wav_bytes
 
 TIME = np.arange(6 * RATE) / RATE
 NOISE = np.random.default_rng(0).standard_normal(20 * RATE)
@@ -70,6 +70,12 @@ def test_reverberation(rt60):
     response[0] = np.linalg.norm(response)
     found = measure(signal.fftconvolve(samples_of(INTERVIEW), response))
     assert found.reverberation_seconds == pytest.approx(rt60, abs=0.2)
+
+
+def test_a_rounded_noise_floor_is_not_clipping():
+    floor = np.random.default_rng(0).integers(-2, 3, 40 * RATE) / 2**15
+    found = balsas.inspect(wav_bytes(np.r_[floor, samples_of(INTERVIEW)], subtype="PCM_16"))
+    assert "clipped" not in str(found.warnings)
 
 
 def test_clipping_is_measured():

@@ -8,13 +8,16 @@ from onnx import TensorProto, helper, numpy_helper
 import balsas
 from balsas.audio.recording import read_recording
 from balsas.audio.source import as_source
+from balsas.core.arrays import unnest
 from balsas.core.method import Band, Compute
+from balsas.formats.npz import read_npz
 from balsas.learn.vectors import cosine
 from balsas.methods.neural import cache, runtimes
 from balsas.methods.neural.download import find_model
 from balsas.methods.neural.embedders import cut_chunks, network_input
 from balsas.methods.neural.network import Network
 from balsas.methods.neural.probe import probe_chunk
+from balsas.parameters import parameter_file
 from balsas.pipeline.systems import open_system
 from support import CALL, INTERVIEW, RATE, STRANGER, run_balsas, samples_of
 
@@ -43,6 +46,13 @@ def test_reduced_precision_stays_close(network):
     speech = read_recording(as_source(CALL)).distinct[0]
     exact, fast = (neural(exact).extract(speech)["vector"] for exact in (True, False))
     assert cosine(exact, fast) > 0.995
+
+
+def test_the_int8_graph_passes_its_check(network):
+    """Or the slower graph would take its place, unnoticed."""
+    arrays = read_npz(parameter_file("neural"), "system")[1]
+    activations = unnest("wide/method/activations", arrays)
+    assert activations and Network(find_model())._load(runtimes.OpenVino(), activations, 1, 1)
 
 
 def test_a_miscompiled_graph_is_not_used(network, monkeypatch):

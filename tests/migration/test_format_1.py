@@ -34,6 +34,12 @@ def format_of(path):
         return connection.execute("PRAGMA user_version").fetchone()[0]
 
 
+def test_old_names_are_found_whatever_their_case_and_accents(old):
+    with closing(sqlite3.connect(path := old("gallery-1.db"))) as connection, connection:
+        connection.execute("UPDATE speakers SET name = 'Žygis', folded = 'žygis' WHERE id = 1")
+    assert [one.name for one in balsas.Gallery(path).list(find="ZYG").speakers] == ["Žygis"]
+
+
 def test_a_neural_gallery_moves_to_the_new_back_end_and_says_so_once(network, old):
     gallery = balsas.Gallery(old("gallery-1.db"), exact=True)
     found = gallery.identify(CALL)

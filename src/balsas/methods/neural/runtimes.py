@@ -150,7 +150,8 @@ class OpenVino:
             "NUM_STREAMS": threads,
             "INFERENCE_NUM_THREADS": threads,
             "ENABLE_CPU_PINNING": False,
-            "SNIPPETS_MODE": "DISABLE",  # its kernels gain 2%, and double the time to load a graph
+            # In 32 bits its fused kernels gain 2%, and double the time to load a graph.
+            "SNIPPETS_MODE": "ENABLE" if self.has_bfloat16 else "DISABLE",
             "INFERENCE_PRECISION_HINT": "bf16" if self.has_bfloat16 else "f32",
         }
 
