@@ -51,7 +51,8 @@ class Format:
         if self.encoding not in _LINEAR:
             values = _byte_values(self.encoding)[values]
         scale = 32_768 if self.encoding.startswith("s16") else 1
-        return values.astype(np.float32).reshape(-1, self.channels) / np.float32(scale)
+        with np.errstate(invalid="ignore"):  # what is not a number is refused by the caller
+            return values.astype(np.float32).reshape(-1, self.channels) / np.float32(scale)
 
 
 class ByteDecoder:
