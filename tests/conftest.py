@@ -135,18 +135,26 @@ def sessions_of(part):
     return {name: [*own.values()] for name, own in sorted(found.items()) if len(own) > 1}
 
 
-@pytest.fixture(scope="session")
-def material(shared, tmp_path_factory):
-    """Exhibits, and 21 men with one file from each of two sessions."""
-    folder, rows = tmp_path_factory.mktemp("material"), ["path,speaker,session,sex,group"]
-    (folder / "people").mkdir()
-    men = [one for one in sessions_of("train").items() if one[0] not in ("1272", "174")]
-    for name, sessions in men[:21]:
+def write_population(folder, men):
+    """One file from each of two sessions."""
+    folder.mkdir()
+    rows = ["path,speaker,session,sex,group"]
+    for name, sessions in men:
         for number, files in enumerate(sessions[:2]):
             file = min(files, key=lambda one: abs(one.stat().st_size - 25_000))
-            shutil.copy(file, folder / "people")
+            shutil.copy(file, folder)
             rows.append(f"{file.name},{name},{number},m,{'ab'[len(rows) > 10]}")
-    (folder / "people/manifest.csv").write_text("\n".join(rows))
+    (folder / "manifest.csv").write_text("\n".join(rows))
+
+
+@pytest.fixture(scope="session")
+def material(shared, tmp_path_factory):
+    """Exhibits, and two populations of 21 men: `people`, and `others` without 1272 and 174."""
+    folder, men = tmp_path_factory.mktemp("material"), sessions_of("train")
+    write_population(folder / "people", [*men.items()][:21])
+    write_population(
+        folder / "others", [one for one in men.items() if one[0] not in ("1272", "174")][:21]
+    )
     (first, later, *_), (other, *_), *_ = sessions_of("eval").values()
     known, same, stranger = (
         np.concatenate([*map(samples_of, own)]) for own in (first, later, other)

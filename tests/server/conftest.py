@@ -41,7 +41,7 @@ def _full(material, tmp_path_factory):
         "--archive",
         folder / "calls.db",
         "--population",
-        f"men={material / 'people'}",
+        f"men={material / 'others'}",
         "--exact",
     )
     with serving(

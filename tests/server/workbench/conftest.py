@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from support import RATE
 
-MAN, OTHER_MAN = "1272", "174"  # the population of `material` has neither
+MAN, OTHER_MAN = "1272", "174"  # the server's population has neither
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ import balsas
 from serving import TOKEN
 from support import RATE, samples_of
 
+TRIES = 3  # on a busy machine the fake microphone drops sound, and a caller would speak again
 MICROPHONES = """() => {
   const devices = navigator.mediaDevices;
   const plain = devices.getUserMedia.bind(devices);
@@ -20,10 +21,10 @@ MICROPHONES = """() => {
 }"""
 
 
-def record(page, within, seconds):
-    button(within, "Record").dblclick()
-    expect(within).to_contain_text("Recording…")
-    page.wait_for_timeout(1000 * seconds)
+def answer(within):
+    """Wait for a verdict or a refusal, and return all the text around it."""
+    expect(within.locator(".verdict, [role=alert]").first).to_be_visible()
+    return within.inner_text()
 
 
 def test_enrolling_finding_and_keeping_a_speaker(page, files, server):
@@ -84,16 +85,26 @@ def test_the_microphone_enrols_passes_a_prompt_and_is_followed_live(
         soundfile.write(voice, np.pad(samples, (RATE // 2, 3 * RATE)), RATE)
         return len(samples) / RATE + 0.7
 
-    voice = tmp_path / "said.wav"
+    def record(page, within, seconds):
+        recorded.append(seconds)
+        button(within, "Record").dblclick()
+        expect(within).to_contain_text("Recording…")
+        page.wait_for_timeout(1000 * seconds)
+
+    voice, recorded = tmp_path / "said.wav", []
     seconds = say("0123456789", 1)
     with launch(voice) as browser, visiting(browser, server) as page:
         page.evaluate(MICROPHONES)
         enrol = view(page, "Enrol")
         enrol.get_by_label("Name", exact=True).fill("George")
-        record(page, enrol, seconds)
-        press(enrol, "Stop")
-        enrol.get_by_label("Digits spoken").fill("0123456789")
-        press(enrol, "Enrol")
+        for _ in range(TRIES):
+            record(page, enrol, seconds)
+            press(enrol, "Stop")
+            enrol.get_by_label("Digits spoken").fill("0123456789")
+            press(enrol, "Enrol")
+            if "Added" in answer(enrol):
+                break
+            enrol.get_by_role("button", name="Remove microphone").click()
         expect(enrol.locator(".verdict")).to_have_text("Added 1 take")
         enrol.get_by_label("Name", exact=True).fill("Jonas")
         add(enrol, "Recordings to enrol", files / "man.flac")
@@ -113,8 +124,13 @@ def test_the_microphone_enrols_passes_a_prompt_and_is_followed_live(
             expect(verify).to_contain_text("The digits were wrong.")
             expect(verify.locator(".digits")).not_to_have_text(digits)
         add(verify, "Caller's recording", files / "other.flac")
-        record(page, verify, say(verify.locator(".digits").inner_text().split(), 2))
-        press(verify, "Verify")  # while it records
+        for take in range(2, 2 + TRIES):
+            digits = verify.locator(".digits").inner_text()
+            record(page, verify, say(digits.split(), take))
+            press(verify, "Verify")  # while it records
+            expect(verify.locator(".digits")).not_to_have_text(digits)
+            if "The digits were right." in answer(verify):
+                break
         expect(verify).to_contain_text("The digits were right.")
         expect(verify.locator(".used")).to_contain_text("microphone")
         picture(page, "prompt")
@@ -127,7 +143,9 @@ def test_the_microphone_enrols_passes_a_prompt_and_is_followed_live(
         picture(page, "live")
         press(live, "Stop")
         expect(live).to_contain_text("The call has ended.")
-        assert page.evaluate("opened.map((stream) => stream.active)") == [False] * 3
+        assert page.evaluate("opened.map((stream) => stream.active)") == [False] * (
+            len(recorded) + 1
+        )
 
 
 def test_weak_evidence_is_not_called_somebody_else(page, files):

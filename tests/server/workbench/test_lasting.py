@@ -68,7 +68,7 @@ def test_a_case_with_a_choice_for_each_file_goes_on_through_anything(page, serve
         press(page, "Download the whole case")
     shutil.unpack_archive(download.value.path(), files / "unpacked", "zip")
     checked = balsas.verify_case(
-        files / "unpacked/case", exhibits=files, population=material / "people"
+        files / "unpacked/case", exhibits=files, population=material / "others"
     )
     assert checked.verified
 
