@@ -39,9 +39,9 @@ def least_time(work, repeats=2):
 
 def make_inputs(shared, folder, size):
     folder.mkdir()
-    speech = np.concatenate(
-        [*map(samples_of, sorted((shared / "speech/eval/121").rglob("*.opus")))]
-    )
+    own = [*map(samples_of, sorted((shared / "speech/eval/121").rglob("*.opus")))]
+    speech, enrolled = np.split(np.concatenate(own), [-20 * RATE])
+    soundfile.write(folder / "enrolled.wav", enrolled, RATE)
     soundfile.write(folder / "talk.wav", np.resize(speech, size * 30 * RATE), RATE)
     (folder / "talk.txt").write_text("talk.wav talk.wav")
     (folder / "files").mkdir()
@@ -186,9 +186,9 @@ def main():
         for size in SIZES:
             make_inputs(arguments.shared, folder / str(size), size)
         soundfile.write(
-            known := folder / "known.wav", samples_of(folder / "1/talk.wav")[: 4 * RATE], RATE
+            known := folder / "known.wav", samples_of(folder / "1/enrolled.wav")[: 4 * RATE], RATE
         )
-        balsas.Gallery(folder / "g").enroll("caller", folder / "1/talk.wav")
+        balsas.Gallery(folder / "g").enroll("caller", folder / "1/enrolled.wav")
         balsas.Archive(folder / "a").index(folder / "1/files")
         with (
             started(BALSAS, "serve", folder / "g", "--archive", folder / "a", "--port") as (
