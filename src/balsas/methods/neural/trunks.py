@@ -55,13 +55,18 @@ def load_trunks() -> None:
         trunk.load()
 
 
+def _shipped_activations() -> Arrays:
+    """Read alone, since `read_npz` would unpack the whole system."""
+    with np.lib.npyio.NpzFile(parameter_file("neural").open("rb"), own_fid=True) as arrays:
+        return unnest(f"{Band.WIDE}/method/activations", arrays)
+
+
 def preload(threads: int, *, exact: bool) -> None:
     """Load the shipped system's trunk on another core, while the caller imports the rest."""
 
     def load() -> None:
         with suppress(Exception):  # whoever needs the network meets the error again, and words it
-            with np.lib.npyio.NpzFile(parameter_file("neural").open("rb"), own_fid=True) as arrays:
-                activations = None if exact else unnest(f"{Band.WIDE}/method/activations", arrays)
+            activations = None if exact else _shipped_activations()
             _preloaded[:] = [trunk_of(Network(find_model(path)), activations, threads)]
             _preloaded[0].load()
 
